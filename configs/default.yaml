@@ -1,0 +1,22 @@
+# Parts, surfaces and objects, each from learned affinities. psgnet/config.py describes every key.
+model:
+  image_size: 128
+  convrnn:
+    widths: [24, 32, 64, 96]
+    passes: 1
+    feedback: true
+  features: 8
+  attributes: 32
+  levels:
+    - {name: parts, affinity: learned, clustering: propagation, threshold: 0.7}
+    - {name: surfaces, affinity: learned, clustering: merging, threshold: 0.7, target: surfaces}
+    - {name: objects, affinity: learned, clustering: merging, threshold: 0.45, min_area: 0.001}
+
+training:
+  minutes: 15
+  batch_size: 8
+  graph_share: 0.0625
+  learning_rate: 0.005
+  weight_decay: 0.05
+  augment: {zoom: 1.4, colour: 1.0, paste: 0.5, stills: 0.7}
+  losses: {links: 4.0, backdrop: 1.0, affinity: 0.1, pixel_geometry: 0.5, texture: 0.1, shape: 0.02}

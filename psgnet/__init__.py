@@ -1,0 +1,36 @@
+"""Physical scene graphs from images and video, learned without labels.
+
+Names are imported on first use, so that the command line starts without waiting for PyTorch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from psgnet.api import Model, evaluate, load, segment
+    from psgnet.config import load_config
+    from psgnet.errors import InputError
+    from psgnet.graph.scene_graph import SceneGraph
+    from psgnet.metrics.masks import score
+    from psgnet.training.trainer import train
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "Model", "SceneGraph", "evaluate", "load", "load_config", "score", "segment", "train"]
+
+_HOMES = {
+    "InputError": "errors",
+    "SceneGraph": "graph.scene_graph",
+    "load_config": "config",
+    "score": "metrics.masks",
+    "train": "training.trainer",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'psgnet' has no attribute '{name}'")
+    return getattr(import_module(f"psgnet.{_HOMES.get(name, 'api')}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

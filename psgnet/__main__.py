@@ -1,0 +1,5 @@
+import sys
+
+from psgnet.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Readers. Each turns one way of storing frames into a `Clip`."""

@@ -1,0 +1,32 @@
+"""Between a source's size and the size that the network works at."""
+
+import math
+from typing import TypeVar
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Value = TypeVar("Value", bound=np.generic)
+
+SIDE_MULTIPLE = 16
+
+
+def working_shape(shape: tuple[int, ...], size: int) -> tuple[int, int]:
+    """About `size` squared pixels, in nearly the proportions of `shape`."""
+    stretch = min(max(math.sqrt(shape[0] / shape[1]), SIDE_MULTIPLE / size), size / SIDE_MULTIPLE)
+    height, width = (round(side / SIDE_MULTIPLE) * SIDE_MULTIPLE for side in (size * stretch, size / stretch))
+    return height, width
+
+
+def resize_rgb(rgb: NDArray[np.uint8], shape: tuple[int, ...]) -> NDArray[np.uint8]:
+    method = cv2.INTER_AREA if shape[0] < len(rgb) else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(rgb, (shape[1], shape[0]), interpolation=method), np.uint8)
+
+
+def resize_nearest(values: NDArray[Value], shape: tuple[int, ...]) -> NDArray[Value]:
+    """For ids and depth, which must never be blended. `values` is [H, W, ...]."""
+    for axis in (0, 1):
+        if values.shape[axis] != shape[axis]:
+            values = values.take((2 * np.arange(shape[axis]) + 1) * values.shape[axis] // (2 * shape[axis]), axis)
+    return values

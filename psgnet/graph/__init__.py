@@ -1,0 +1,1 @@
+"""The scene graph and its renderers. Nothing here depends on the network."""

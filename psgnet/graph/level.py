@@ -1,0 +1,63 @@
+"""One level of a scene graph: a flat table with a row for each node, across all frames."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Indices = NDArray[np.int64]
+
+NO_PARENT = -1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Level:
+    """N nodes, in order of frame. Positions are (down, across), from -1 to 1 between the frame's edges."""
+
+    name: str
+    frame: Indices  # [N]
+    parent: Indices  # [N], a row of the next level; NO_PARENT at the top
+    edges: Indices  # [E, 2], rows of this level whose segments touch
+    area: Floats  # [N], share of the frame
+    centroid: Floats  # [N, 2]
+    spread: Floats  # [N, 2], standard deviation of position
+    features: Floats  # [N, A], learned
+    # Quadratics [N, channels, 6], as `texture.paint` takes them. The first term is the value at the centroid.
+    rgb: Floats  # 0 to 1
+    delta: Floats  # RGB less that of the frame before
+    log_depth: Floats | None  # log metres; None if the model was trained without depth
+    normals: Floats | None  # x right, y up, z toward the camera; None if it was trained without them
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.name!r}, {len(self)} nodes, {len(self.edges)} edges)"
+
+    @classmethod
+    def concatenate(cls, levels: list[Self]) -> Self:
+        """One table from those of single frames."""
+        columns: dict[str, list[Any]] = {field.name: [] for field in fields(cls) if field.name != "name"}
+        rows = parent_rows = 0
+        for frame, level in enumerate(levels):
+            parent = np.where(level.parent == NO_PARENT, NO_PARENT, level.parent + parent_rows)
+            moved = vars(level) | {"frame": level.frame + frame, "parent": parent, "edges": level.edges + rows}
+            for name, column in columns.items():
+                column.append(moved[name])
+            rows, parent_rows = rows + len(level), int(parent.max()) + 1  # every parent has a child
+        joined: dict[str, Any] = {
+            name: None if column[0] is None else np.concatenate(column) for name, column in columns.items()
+        }
+        return cls(levels[0].name, **joined)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ObjectLevel(Level):
+    """The top level. Each floor or wall is a node here too, flagged as background."""
+
+    background: NDArray[np.bool_]  # [N]
+    track: Indices  # [N], the node's id in masks: from 1 in each frame, largest first; 0 for background
+    confidence: Floats  # [N], from 0 to 1, that the background flag is right
+    shape: Floats  # [N, 8, 4], as `shape.claims` takes it

@@ -1,0 +1,50 @@
+"""Graph pooling, one level's worth: affinities, threshold, clustering, vectorization."""
+
+import numpy as np
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from psgnet.config import LevelConfig, ModelConfig
+from psgnet.model.affinities.base import Affinities
+from psgnet.model.affinities.cooccurrence import CooccurrenceAffinity
+from psgnet.model.affinities.learned import CellAffinity, NodeAffinity
+from psgnet.model.affinities.similarity import SimilarityAffinity
+from psgnet.model.grid import Grid, to_numpy
+from psgnet.model.merging import merge_by_mean
+from psgnet.model.propagation import propagate_labels
+from psgnet.model.vectorization import Nodes, Vectorizer
+
+
+class GraphPooling(nn.Module):
+    def __init__(self, model: ModelConfig, index: int) -> None:
+        super().__init__()
+        self.config = model.levels[index]
+        self.affinity = _build_affinity(model, index)
+        self.vectorizer = Vectorizer(model.features, model.attributes, has_children=index > 0)
+
+    def forward(self, grid: Grid, table: Tensor, below: Nodes | None) -> tuple[Nodes, Affinities]:
+        """Group the nodes `below`, or the cells. Gives the new nodes, and the affinities that formed them."""
+        affinities = self.affinity(grid, below)
+        areas = np.full(len(table), 1 / len(table), np.float32) if below is None else to_numpy(below.area)
+        return self.vectorizer(grid, table, below, cluster(affinities, areas, self.config)), affinities
+
+
+def cluster(affinities: Affinities, areas: NDArray[np.float32], level: LevelConfig) -> NDArray[np.int64]:
+    """Each node's group, numbered from 0. No gradient passes through this."""
+    if level.clustering == "propagation":
+        strong = affinities.edges.compress(affinities.strength > level.threshold, axis=0)
+        labels = propagate_labels(len(areas), strong, affinities.mutual)
+    else:
+        labels = merge_by_mean(
+            affinities.edges, affinities.strength, affinities.weight, areas, level.threshold, level.min_area
+        )
+    return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
+
+
+def _build_affinity(model: ModelConfig, index: int) -> nn.Module:
+    level = model.levels[index]
+    if level.affinity == "similarity":
+        return SimilarityAffinity()
+    if level.affinity == "cooccurrence":
+        return CooccurrenceAffinity(model.features)
+    return NodeAffinity(model.attributes, distant=level.target == "objects") if index else CellAffinity()

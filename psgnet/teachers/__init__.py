@@ -1,0 +1,1 @@
+"""Labels from physics, for training only."""
