@@ -2,14 +2,14 @@
 model:
   image_size: 128
   convrnn:
-    widths: [24, 32, 64, 96]
+    widths: [24, 48, 96, 128]
     passes: 1
     feedback: true
   features: 8
   attributes: 32
   levels:
-    - {name: parts, affinity: learned, clustering: propagation, threshold: 0.7}
-    - {name: surfaces, affinity: learned, clustering: merging, threshold: 0.7, target: surfaces}
+    - {name: parts, affinity: learned, clustering: propagation, threshold: 0.6}
+    - {name: surfaces, affinity: learned, clustering: merging, threshold: 0.75, target: surfaces}
     - {name: objects, affinity: learned, clustering: merging, threshold: 0.45, min_area: 0.001}
 
 training:

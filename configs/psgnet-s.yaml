@@ -1,6 +1,6 @@
 # The paper's static model: P1, then P2, by label propagation. It learns from rendering, with no teacher.
 model:
-  convrnn: {passes: 3}
+  convrnn: {widths: [24, 32, 64, 96], passes: 3}
   features: 24
   levels:
     - {name: parts, affinity: similarity, clustering: propagation}

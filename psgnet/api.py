@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from psgnet.config import Config
+from psgnet.data.clip import Clip, Frame
 from psgnet.data.discovery import find_clips
 from psgnet.data.folders import list_files
 from psgnet.errors import InputError
@@ -16,9 +17,10 @@ from psgnet.files import check_output
 from psgnet.graph.scene_graph import SceneGraph
 from psgnet.metrics.means import Scores
 from psgnet.model.network import Network
-from psgnet.model.parsing import Parser
+from psgnet.model.parsing import parse_frame, with_previous
 from psgnet.model.weights import choose_device, load_weights
 from psgnet.progress import progress_bar
+from psgnet.threads import ordered_map
 
 
 class Model:
@@ -32,11 +34,13 @@ class Model:
         frames = np.asarray(frames)
         if frames.ndim == 4 and len(frames):
             return SceneGraph.stack(list(self.stream(frames, stills)))
-        return next(self.stream([frames]))
+        (graph,) = self.stream([frames])
+        return graph
 
     def stream(self, frames: Iterable[ArrayLike], stills: bool = False) -> Iterator[SceneGraph]:
         """A graph for each [H, W, 3] frame in turn, for video too long to hold in memory."""
-        return map(Parser(self.network, stills), map(_check_frame, frames))
+        pairs = with_previous(map(_as_frame, frames), stills)
+        return ordered_map(lambda pair: parse_frame(self.network, *pair), pairs)
 
 
 def load(model: str | Path | None = None, device: str = "auto") -> Model:
@@ -60,18 +64,22 @@ def segment(
     masks = Path(out) / "masks"
     clips = find_clips(source, skip=masks)
     check_output(Path(out), [masks.name], overwrite)
+    stale = {path for clip in clips for path in list_files(masks / clip.name, {".png"})}
+
+    def write(job: tuple[Clip, Frame, Frame | None]) -> Path:
+        clip, frame, previous = job
+        path = masks / clip.name / f"{frame.name}.png"
+        write_mask(parse_frame(model.network, frame, previous).masks(), path)
+        return path
+
+    jobs = ((clip, *pair) for clip in clips for pair in with_previous(clip.frames(), stills))
     expected, done = sum(map(len, clips)), 0
     with progress_bar("Segmenting", progress) as report:
-        for clip in clips:
-            stale, parse = set(list_files(masks / clip.name, {".png"})), Parser(model.network, stills)
-            for frame in clip.frames():
-                path = masks / clip.name / f"{frame.name}.png"
-                write_mask(parse(frame.rgb).masks(), path)
-                stale.discard(path)
-                done += 1
-                report(done / expected, clip.name)
-            for path in stale:
-                path.unlink()
+        for done, path in enumerate(ordered_map(write, jobs), 1):
+            stale.discard(path)
+            report(done / expected, path.parent.name)
+    for path in stale:
+        path.unlink()
     return done
 
 
@@ -93,8 +101,8 @@ def evaluate(
     return evaluate_network((model or load()).network, clips, stills, protocol, progress)
 
 
-def _check_frame(frame: ArrayLike) -> NDArray[np.uint8]:
+def _as_frame(frame: ArrayLike) -> Frame:
     rgb = np.asarray(frame)
     if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3 or rgb.size == 0:
         raise InputError(f"a frame must be uint8 RGB of shape [H, W, 3], not {rgb.dtype} {list(rgb.shape)}")
-    return np.ascontiguousarray(rgb)
+    return Frame("", rgb.copy())  # the caller may reuse its buffer while the frame waits

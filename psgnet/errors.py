@@ -13,11 +13,12 @@ class InputError(ValueError):
 @contextmanager
 def reading(path: Path, kind: str, *faults: type[Exception]) -> Iterator[None]:
     """Turn a library's `faults`, and the system's, into an error that names the file."""
+    faults = (OSError, ValueError, *faults)
     try:
         yield
     except InputError:
         raise
-    except (OSError, ValueError, *faults) as error:
+    except faults as error:
         cause = " ".join(str(getattr(error, "strerror", None) or error).split())
         raise InputError(f"{path}: cannot be read as {kind} ({cause})") from error
 

@@ -1,22 +1,34 @@
 """Score a model, or any tool's masks, against the true masks of some clips."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from psgnet.data.clip import Clip
+from psgnet.data.clip import Clip, Frame
 from psgnet.data.images import check_shape, read_ids
 from psgnet.errors import InputError
 from psgnet.metrics.masks import MaskScorer
 from psgnet.metrics.means import Means, Scores
 from psgnet.metrics.pictures import score_rendering
 from psgnet.model.network import Network
-from psgnet.model.parsing import Parser
+from psgnet.model.parsing import parse_frame, with_previous
 from psgnet.progress import progress_bar
+from psgnet.threads import ordered_map
 
-Pairs = Iterator[tuple[NDArray[np.int32], NDArray[np.int32]]]
+
+@dataclass(frozen=True)
+class Comparison:
+    """One labelled frame."""
+
+    clip: str
+    truth: NDArray[np.int32]  # [H, W]
+    predicted: NDArray[np.int32]  # [H, W]
+    pictures: dict[str, float]  # rendering scores
 
 
 def labelled(clips: list[Clip], source: str | Path) -> list[Clip]:
@@ -28,18 +40,20 @@ def labelled(clips: list[Clip], source: str | Path) -> list[Clip]:
 
 def evaluate_network(network: Network, clips: list[Clip], stills: bool, protocol: str, progress: bool) -> Scores:
     """Mask scores of the top level, and rendering scores of level 1."""
-    pictures = Means()
 
-    def pairs(clip: Clip) -> Pairs:
-        wanted, parse, previous = set(clip.labelled_frames), Parser(network, stills), None
-        for frame in clip.frames(geometry=True):
-            graph = parse(frame.rgb)
-            if frame.name in wanted:
-                pictures.add(**score_rendering(graph.render(), frame, None if stills else previous))
-                yield clip.true_ids(frame.name), graph.masks()
-            previous = frame
+    def jobs() -> Iterator[tuple[Clip, Frame, Frame | None]]:
+        for clip in clips:
+            wanted = set(clip.labelled_frames)
+            pairs = with_previous(clip.frames(geometry=True), stills)
+            yield from ((clip, frame, previous) for frame, previous in pairs if frame.name in wanted)
 
-    return _score(clips, pairs, protocol, progress) | pictures.result()
+    def compare(job: tuple[Clip, Frame, Frame | None]) -> Comparison:
+        clip, frame, previous = job
+        graph = parse_frame(network, frame, previous)
+        pictures = score_rendering(graph.render(), frame, previous)
+        return Comparison(clip.name, clip.true_ids(frame.name), graph.masks(), pictures)
+
+    return _score(ordered_map(compare, jobs()), len(clips), protocol, progress)
 
 
 def evaluate_predictions(folder: Path, clips: list[Clip], protocol: str, progress: bool) -> Scores:
@@ -47,22 +61,27 @@ def evaluate_predictions(folder: Path, clips: list[Clip], protocol: str, progres
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
 
-    def pairs(clip: Clip) -> Pairs:
-        for frame in clip.labelled_frames:
-            path = folder / clip.name / f"{frame}.png"
-            if not path.is_file():
-                raise InputError(f"{path}: this prediction is missing")
-            truth, predicted = clip.true_ids(frame), read_ids(path)
-            check_shape(path, predicted.shape, truth.shape)
-            yield truth, predicted
+    def compare(clip: Clip, frame: str) -> Comparison:
+        path = folder / clip.name / f"{frame}.png"
+        if not path.is_file():
+            raise InputError(f"{path}: this prediction is missing")
+        truth, predicted = clip.true_ids(frame), read_ids(path)
+        check_shape(path, predicted.shape, truth.shape)
+        return Comparison(clip.name, truth, predicted, {})
 
-    return _score(clips, pairs, protocol, progress)
+    comparisons = (compare(clip, frame) for clip in clips for frame in clip.labelled_frames)
+    return _score(comparisons, len(clips), protocol, progress)
 
 
-def _score(clips: list[Clip], pairs: Callable[[Clip], Pairs], protocol: str, progress: bool) -> Scores:
-    scorer = MaskScorer(protocol)
+def _score(comparisons: Iterable[Comparison], clips: int, protocol: str, progress: bool) -> Scores:
+    masks, pictures = MaskScorer(protocol), Means()
+
+    def mask_pair(frame: Comparison) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        pictures.add(**frame.pictures)
+        return frame.truth, frame.predicted
+
     with progress_bar("Scoring", progress) as report:
-        for done, clip in enumerate(clips, 1):
-            scorer.add_clip(pairs(clip))
-            report(done / len(clips), clip.name)
-    return scorer.result()
+        for done, (name, frames) in enumerate(groupby(comparisons, attrgetter("clip")), 1):
+            masks.add_clip(map(mask_pair, frames))
+            report(done / clips, name)
+    return masks.result() | pictures.result()

@@ -51,7 +51,7 @@ def _paint(level: Level, texture: Floats, owners: NDArray[np.integer]) -> Floats
 
 def render_shapes(objects: ObjectLevel, size: tuple[int, ...]) -> NDArray[np.int32]:
     """The row that shows at each pixel of `size`, [H, W] or [T, H, W], going by the nodes' silhouettes."""
-    positions = pixel_positions(*size[-2:]).flatten(0, 1)
+    positions = pixel_positions(size[-2], size[-1]).flatten(0, 1)
     log_depth = np.zeros(len(objects), np.float32) if objects.log_depth is None else objects.log_depth[:, 0, 0]
     columns = objects.shape, objects.centroid, objects.spread, log_depth, objects.background
     owners = []

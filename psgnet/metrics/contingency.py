@@ -37,8 +37,8 @@ def tabulate(truth: NDArray[np.integer], predicted: NDArray[np.integer], band_st
     known = true_ids >= 0
     overlap = np.bincount((rows * len(predicted_ids) + columns).ravel(), minlength=len(true_ids) * len(predicted_ids))
     overlap = overlap.reshape(len(true_ids), -1)[known]
-    sparse = (np.ascontiguousarray(ids[::band_step, ::band_step]) for ids in (rows, columns))
-    bands, true_band, predicted_band = _count_bands(*sparse, known=known, width=len(predicted_ids))
+    rows, columns = (np.ascontiguousarray(ids[::band_step, ::band_step]) for ids in (rows, columns))
+    bands, true_band, predicted_band = _count_bands(rows, columns, known, len(predicted_ids))
     seen = overlap.any(0)
     return Table(
         true_ids[known],

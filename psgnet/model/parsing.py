@@ -1,11 +1,12 @@
 """Inference: from frames to scene graphs, one frame at a time."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
+from psgnet.data.clip import Frame
 from psgnet.data.resize import resize_rgb, working_shape
 from psgnet.graph.level import NO_PARENT, Level, ObjectLevel
 from psgnet.graph.scene_graph import SceneGraph
@@ -14,33 +15,28 @@ from psgnet.model.grid import to_numpy
 from psgnet.model.network import Network, Stage
 from psgnet.model.registration import cells_to_pixels, to_source_size
 
-Image = NDArray[np.uint8]
 
-
-class Parser:
-    """Call it on a clip's frames in order. Each passes through the network alone, so no result depends on a batch."""
-
-    def __init__(self, network: Network, stills: bool) -> None:
-        self.network, self.stills = network, stills
-        self.previous: dict[tuple[int, ...], Image] = {}  # the last working image, under its source's size
-
-    def __call__(self, rgb: Image) -> SceneGraph:
-        working = resize_rgb(rgb, working_shape(rgb.shape, self.network.config.image_size))
-        previous = working if self.stills else self.previous.get(rgb.shape, working)
-        self.previous = {rgb.shape: working}
-        return _parse(self.network, rgb, working, previous)
+def with_previous(frames: Iterable[Frame], stills: bool) -> Iterator[tuple[Frame, Frame | None]]:
+    """Each frame with the one before it. A still has none, nor has a frame that follows one of another size."""
+    previous = None
+    for frame in frames:
+        yield frame, previous if previous and previous.rgb.shape == frame.rgb.shape else None
+        previous = None if stills else frame
 
 
 @torch.inference_mode()
-def _parse(network: Network, source: Image, working: Image, previous: Image) -> SceneGraph:
-    grid = network(network.encode(working[None], previous[None]))[0]
+def parse_frame(network: Network, frame: Frame, previous: Frame | None) -> SceneGraph:
+    """From RGB alone. The frame passes through the network by itself, so no result depends on a batch."""
+    working = resize_rgb(frame.rgb, working_shape(frame.rgb.shape, network.config.image_size))
+    before = resize_rgb(previous.rgb, working.shape) if previous else working
+    grid = network(network.encode(working[None], before[None]))[0]
     stages = network.group(grid)
     levels = [
         Level(name=level.name, parent=above.nodes.parents, **_columns(network, stage))
         for level, stage, above in zip(network.config.levels, stages, stages[1:], strict=False)
     ]
     pixels = cells_to_pixels(stages[0].nodes.labels, grid.links, working)
-    return SceneGraph((*levels, _objects(network, stages[-1])), to_source_size(pixels, working, source))
+    return SceneGraph((*levels, _objects(network, stages[-1])), to_source_size(pixels, working, frame.rgb))
 
 
 def _columns(network: Network, stage: Stage) -> dict[str, Any]:

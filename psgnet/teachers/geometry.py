@@ -14,8 +14,8 @@ from psgnet.teachers.surfaces import convex_surfaces
 
 Floats = NDArray[np.float32]
 
-MIN_RELIEF = 2.5  # plane tolerances that a thing must rise to: lenses bend a floor by less
-MIN_OBJECT_SHARE = 0.0005  # of the frame
+MIN_RELIEF = 2.5  # plane tolerances that most of a thing must rise to: lenses bend a floor by less
+MIN_OBJECT_SHARE = 0.0015  # of the frame: smaller pieces mostly belong to something half hidden
 MAX_SURFACES = 250  # the teacher abstains on all but the largest
 
 
@@ -47,7 +47,7 @@ def _label_backdrop(points: Floats, planes: list[Plane]) -> NDArray[np.int32]:
     known = points[..., 2] != 0
     bumps, count = ndimage.label(known & (relief > 1))
     tall_share = np.bincount(bumps[relief > MIN_RELIEF], minlength=count + 1) / np.bincount(bumps.ravel()).clip(1)
-    labels[(bumps > 0) & (tall_share[bumps] > 0.25)] = 0
+    labels[(bumps > 0) & (tall_share[bumps] > 0.5)] = 0
     return labels
 
 

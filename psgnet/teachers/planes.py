@@ -24,7 +24,7 @@ class Plane:
     offset: float  # the camera's height above the plane
     tolerance: float  # as a share of depth
 
-    def height(self, points: Floats) -> Floats:
+    def height(self, points: Floats) -> NDArray[np.floating]:
         """Of [..., 3] points above the plane, in tolerances: within 1 is on it. Missing points give inf."""
         with np.errstate(divide="ignore"):
             return (points @ self.normal + self.offset) / (self.tolerance * np.abs(points[..., 2]))

@@ -49,7 +49,8 @@ def recolour(sample: Sample, strength: float, random: Generator) -> Sample:
     balance = np.exp(strength * random.normal(0, 0.05, (3, 1)))
     mix = gain * balance * (grey + saturation * (turn - grey))
     matrix = np.hstack([mix, np.full((3, 1), 48 * (1 - gain) + strength * random.normal(0, 10))])
-    return replace(sample, rgb=cv2.transform(sample.rgb, matrix), previous=cv2.transform(sample.previous, matrix))
+    rgb, previous = (np.asarray(cv2.transform(image, matrix), np.uint8) for image in (sample.rgb, sample.previous))
+    return replace(sample, rgb=rgb, previous=previous)
 
 
 def paste(sample: Sample, donor: Sample, random: Generator) -> Sample:

@@ -19,7 +19,7 @@ class CellAffinity(nn.Module):
         edges, direction = offset_pairs(grid.shape, tuple(map(tuple, DIRECTIONS)))
         colours = to_numpy(grid.texture[..., CHANNELS["rgb"]].flatten(0, 1).contiguous())
         links = grid.links.reshape(len(colours), -1)[edges[:, 0], direction]
-        strength = links / (1 + squared_distances(colours, edges) / np.float32(COLOUR_SCALE**2))
+        strength = np.divide(links, 1 + squared_distances(colours, edges) / COLOUR_SCALE**2, dtype=np.float32)
         return Affinities(edges, strength, np.ones_like(strength))
 
 
