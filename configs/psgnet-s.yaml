@@ -4,7 +4,7 @@ model:
   features: 24
   levels:
     - {name: parts, affinity: similarity, clustering: propagation}
-    - {name: objects, affinity: cooccurrence, clustering: propagation}
+    - {name: objects, affinity: cooccurrence, clustering: propagation, threshold: 0.66}
 
 training:
   batch_size: 4

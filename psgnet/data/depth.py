@@ -13,7 +13,7 @@ from psgnet.jit import compiled
 Floats = NDArray[np.float32]
 
 NOISE_BASELINE = 3  # pixels: sensors' errors are shared between close neighbours
-TOLERABLE_SLOPE_NOISE = 0.08  # noise as a share of the distance between neighbouring points
+TOLERABLE_SLOPE_NOISE = 0.15  # noise as a share of the distance between neighbouring points
 MAX_SMOOTHING_RADIUS = 4  # pixels
 
 
@@ -39,7 +39,7 @@ def denoise(depth: Floats, camera: Camera, noise: float) -> Floats:
     """Smooth [H, W] depth just enough to take slopes from it, without smoothing across steps."""
     slope_noise = noise * camera.focal_length(len(depth))
     radius = min(int(np.sqrt(slope_noise / TOLERABLE_SLOPE_NOISE)), MAX_SMOOTHING_RADIUS)
-    return invert(_smooth(invert(depth), radius, 10 * noise)) if radius else depth
+    return invert(_smooth(invert(depth), radius, 7 * noise)) if radius else depth
 
 
 @compiled

@@ -27,7 +27,7 @@ def teach_from_geometry(rgb: NDArray[np.uint8], depth: Floats, camera: Camera) -
     planes = find_backdrop(points, normals, noise)
     backdrop = _label_backdrop(points, planes)
 
-    span = 1 + round(np.sqrt(3 * noise * focal))
+    span = 1 + round(np.sqrt(1.2 * noise * focal))
     surfaces = _keep_largest(convex_surfaces(points, (depth > 0) & (backdrop == 0), focal, span))
     objects = assemble(surfaces, points, rgb)[surfaces]
     objects[np.bincount(objects.ravel())[objects] < MIN_OBJECT_SHARE * objects.size] = UNSURE

@@ -31,14 +31,14 @@ class Plane:
 
 
 def find_backdrop(points: Floats, normals: Floats, noise: float) -> list[Plane]:
-    """Planes that bound the scene or take up much of it, largest first. Both inputs are [H, W, 3]."""
+    """Planes that bound the scene or take up much of it, largest first. Both arrays are [H, W, 3], denoised."""
     usable = np.flatnonzero(normals.any(axis=-1))
     chosen = np.random.default_rng(0).choice(usable, min(SAMPLES, len(usable)), replace=False)
     points, normals = points.reshape(-1, 3)[chosen], normals.reshape(-1, 3)[chosen]
     free = np.ones(len(points), np.bool_)
     planes: list[Plane] = []
     while len(planes) < MAX_PLANES:
-        normal, offset, tolerance = _best_plane(points, normals, free, max(FLATNESS, 3 * noise))
+        normal, offset, tolerance = _best_plane(points, normals, free, max(FLATNESS, noise))
         if tolerance == 0:
             break
         planes.append(Plane(normal, offset, tolerance))

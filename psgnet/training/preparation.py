@@ -1,6 +1,7 @@
 """Before the first step: read the clips, run the teachers, and see that there is something to learn."""
 
 from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 
 import numpy as np
 import torch
@@ -23,18 +24,22 @@ def prepare_clips(
     if model.needs_teacher and (rgb_only or not any(clip.has_depth for clip in clips)):
         raise InputError(f"{name}: {'--rgb-only hides depth' if rgb_only else 'has no depth'}, and {WITHOUT_TEACHER}")
     shards: list[list[Shard]] = [[] for _ in clips]
+    abandoned = Event()
+
+    def must_stop() -> bool:
+        return abandoned.is_set() or (budget.teachers_must_stop() and any(shards))
 
     def read(index: int) -> None:
-        if budget.teachers_must_stop() and any(shards):
-            return
-        for shard in prepare(clips[index], model.image_size, geometry=not rgb_only):
+        coming = prepare(clips[index], model.image_size, geometry=not rgb_only)
+        while not must_stop() and (shard := next(coming, None)):
             shards[index].append(shard)
-            if budget.teachers_must_stop():
-                return
 
     with progress_bar("Teaching", progress) as report, ThreadPoolExecutor(torch.get_num_threads()) as pool:
-        for done, _ in enumerate(pool.map(read, np.random.default_rng(0).permutation(len(clips))), 1):
-            report(done / len(clips), f"{done} of {len(clips)} clips")
+        try:
+            for done, _ in enumerate(pool.map(read, np.random.default_rng(0).permutation(len(clips))), 1):
+                report(done / len(clips), f"{done} of {len(clips)} clips")
+        finally:
+            abandoned.set()  # after a bad file or Ctrl-C, do not wait for a long clip
     ready = [shard for clip in shards for shard in clip]
     if model.needs_teacher and not any(shard.has_objects for shard in ready):
         raise InputError(f"{name}: nothing stands out from the backdrop in its depth, and {WITHOUT_TEACHER}")

@@ -21,7 +21,7 @@ def test_clean_scenes_at_any_scale(scene, scale):
     assert psgnet.score(np.stack(truth), np.stack(found))["miou"] > 0.95
 
 
-@pytest.mark.parametrize("noise", [0.001, 0.003])
+@pytest.mark.parametrize("noise", [0.001, 0.003, 0.006])
 def test_a_sensor_with_noise_steps_and_holes(scene, noise):
     random, scores = np.random.default_rng(0), []
     for seed in range(4):

@@ -23,7 +23,9 @@ class CooccurrenceAffinity(nn.Module):
 
     def forward(self, grid: Grid, below: Nodes) -> Affinities:
         means = below.ramp[..., 0].detach()
-        descriptors = torch.cat([below.features.detach(), means, below.centroid, below.area[:, None]], dim=1)
+        features = below.features.detach()
+        features = features / (features.var(0, correction=0).sum() + 1e-6).sqrt()  # their scale drifts in training
+        descriptors = torch.cat([features, means, below.centroid, below.area[:, None]], dim=1)
         place_and_colour = torch.cat([below.centroid, means[:, CHANNELS["rgb"]]], dim=1)
         distances = torch.cdist(below.centroid, below.centroid).fill_diagonal_(torch.inf)
         nearest = distances.topk(min(NEIGHBOURS, len(distances) - 1), largest=False).indices  # [N, K]
