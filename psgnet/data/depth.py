@@ -15,6 +15,7 @@ Floats = NDArray[np.float32]
 NOISE_BASELINE = 3  # pixels: sensors' errors are shared between close neighbours
 TOLERABLE_SLOPE_NOISE = 0.15  # noise as a share of the distance between neighbouring points
 MAX_SMOOTHING_RADIUS = 4  # pixels
+MIN_TERRACES = 16  # fewer distinct depths than this are flat things, not rounding
 
 
 def invert(depth: Floats) -> Floats:
@@ -23,7 +24,18 @@ def invert(depth: Floats) -> Floats:
 
 
 def relative_noise(depth: Floats) -> float:
-    """The standard deviation of depth's noise as a share of depth, judged where the scene is flattest."""
+    """The standard deviation of depth's noise as a share of depth."""
+    return max(_roughness(depth), _rounding_step(depth) / 2)
+
+
+def _rounding_step(depth: Floats) -> float:
+    """The gap between the values that a sensor or a file can give. Its terraces look smooth, but are noise."""
+    values = np.unique(depth[depth > 0])
+    return float(np.quantile(np.diff(values) / values[1:], 0.75)) if len(values) >= MIN_TERRACES else 0.0
+
+
+def _roughness(depth: Floats) -> float:
+    """Judged where the scene is flattest."""
     inverse, step = invert(depth[::2]), NOISE_BASELINE
     left, middle, right = inverse[:, : -2 * step], inverse[:, step:-step], inverse[:, 2 * step :]
     known = (left > 0) & (middle > 0) & (right > 0)
