@@ -132,9 +132,9 @@ def _find_recipe(name: str, asker: str | Path) -> Path:
 
 def _read_settings(path: Path) -> dict[str, Any]:
     with reading(path, "YAML", yaml.YAMLError):
-        settings = yaml.safe_load(path.read_bytes()) or {}
+        settings = yaml.safe_load(path.read_bytes())
     if not isinstance(settings, dict):
-        raise InputError(f"{path}: a config holds 'key: value' lines")
+        raise InputError(f"{path}: a config holds 'key: value' lines, and this has none")
     base = _find_recipe(str(settings.pop("extends", "default")), path)
     return settings if base == path else _overlay(_read_settings(base), settings)
 

@@ -27,6 +27,7 @@ def test_a_file_saved_on_windows_with_a_typed_exponent(tmp_path, encoding):
         ("training: {learning_rate: .nan}", "training.learning_rate: Input should be a finite number"),
         ("model: {levels: [{name: a, affinity: cooccurrence, clustering: merging}]}", "is for later ones"),
         ("extends: psgnet_s", "did you mean 'psgnet-s'?"),
+        ("", "has none"),
         ("- a list", "holds 'key: value' lines"),
         ("model: [", "cannot be read as YAML"),
         ("model: !!python/name:math.sqrt", "cannot be read as YAML"),

@@ -11,7 +11,23 @@ from psgnet.data.clip import Clip, Frame, check_size
 from psgnet.errors import InputError, reading
 
 VIDEO_SUFFIXES = frozenset(
-    {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".mts", ".wmv", ".ogv", ".gif"}
+    {
+        ".mp4",
+        ".m4v",
+        ".mov",
+        ".mkv",
+        ".webm",
+        ".avi",
+        ".mpg",
+        ".mpeg",
+        ".mts",
+        ".wmv",
+        ".ogv",
+        ".gif",
+        ".3gp",
+        ".flv",
+        ".m2ts",
+    }
 )
 
 
@@ -39,7 +55,7 @@ class VideoClip(Clip):
     def _stream(self) -> Iterator[tuple[av.container.InputContainer, av.VideoStream]]:
         with (
             reading(self.path, "video", av.FFmpegError),
-            av.open(self.path.absolute(), metadata_errors="ignore") as container,
+            av.open(self.path.absolute()) as container,
         ):
             if not container.streams.video:
                 raise InputError(f"{self.path}: holds no video stream")

@@ -47,7 +47,7 @@ class Network(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         self.config = config
-        self.taught: set[str] = set()  # which of backdrop, depth and normals the training data could teach
+        self.taught: set[str] = set()  # which of backdrop, delta, depth and normals the data could teach
         self.register_buffer("log_depth_origin", torch.zeros(()))
         width = config.convrnn.widths[0]
         self.convrnn = ConvRNN(config.convrnn, inputs=7)

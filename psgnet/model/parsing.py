@@ -28,7 +28,8 @@ def with_previous(frames: Iterable[Frame], stills: bool) -> Iterator[tuple[Frame
 def parse_frame(network: Network, frame: Frame, previous: Frame | None) -> SceneGraph:
     """From RGB alone. The frame passes through the network by itself, so no result depends on a batch."""
     working = resize_rgb(frame.rgb, working_shape(frame.rgb.shape, network.config.image_size))
-    before = resize_rgb(previous.rgb, working.shape) if previous else working
+    # A network that has only seen stills would be thrown by a frame difference.
+    before = resize_rgb(previous.rgb, working.shape) if previous and "delta" in network.taught else working
     grid = network(network.encode(working[None], before[None]))[0]
     stages = network.group(grid)
     levels = [

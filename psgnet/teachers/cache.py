@@ -92,10 +92,8 @@ def _record(frame: Frame, clip: Clip, size: int) -> NDArray[np.void]:
         depth = resize_nearest(frame.depth, tuple(view))
         lesson, derived = teach_from_geometry(resize_rgb(frame.rgb, depth.shape), depth, clip.camera)
         normals = derived if normals is None else normals
-        record["surfaces"], record["objects"] = (
-            resize_nearest(lesson.surfaces, shape),
-            resize_nearest(lesson.objects, shape),
-        )
+        record["surfaces"] = resize_nearest(lesson.surfaces, shape)
+        record["objects"] = resize_nearest(lesson.objects, shape)
         depth = resize_nearest(depth, shape)
         record["log_depth"] = np.log(depth, out=np.full_like(depth, np.nan), where=depth > 0)
     if normals is not None:

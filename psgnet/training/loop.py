@@ -18,7 +18,7 @@ from psgnet.training.run import Run
 
 LOG_STEPS = 50
 MILESTONES = 5  # times in a run that the weights are saved and validated, the end included
-CLOSING_SECONDS = 2.0  # kept back from a time budget, to save and exit
+CLOSING_SECONDS = 3.0  # kept back from a time budget, to save and exit
 
 
 def fit(

@@ -6,7 +6,7 @@ from threading import Event
 import numpy as np
 import torch
 
-from psgnet.config import ModelConfig
+from psgnet.config import AugmentConfig, ModelConfig
 from psgnet.data.clip import Clip
 from psgnet.errors import InputError
 from psgnet.model.network import Network
@@ -46,12 +46,14 @@ def prepare_clips(
     return ready
 
 
-def note_what_is_taught(network: Network, shards: list[Shard]) -> None:
+def note_what_is_taught(network: Network, shards: list[Shard], augment: AugmentConfig) -> None:
     """Record which outputs this data trains, and centre depth on the data's own scale."""
     if log_depths := [shard.log_depth for shard in shards if shard.log_depth is not None]:
         network.log_depth_origin.fill_(float(np.median(log_depths)))
         network.taught.add("depth")
     if any(shard.has_normals for shard in shards):
         network.taught.add("normals")
+    if augment.stills < 1 and any(shard.frames > 1 for shard in shards):
+        network.taught.add("delta")
     if network.config.needs_teacher:
         network.taught.add("backdrop")

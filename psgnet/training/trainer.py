@@ -65,7 +65,7 @@ def train(
     log.info(
         "Training on %d frames%s.", frames, ", all that time allowed to prepare" if budget.teachers_must_stop() else ""
     )
-    note_what_is_taught(network, shards)
+    note_what_is_taught(network, shards, config.training.augment)
     run = Run(out, config, started, seed=seed, frames=frames, rgb_only=rgb_only, device=str(network.device))
     with progress_bar("Training", progress) as report:
         fit(network, Batches(shards, config.training, seed), budget, run, validate, report)

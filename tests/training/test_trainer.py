@@ -38,7 +38,7 @@ def test_it_learns_to_segment_and_render(model, scenes):
 
 def test_the_run_folder_records_the_run(run, model):
     log = log_of(run)
-    assert (log[0]["frames"], log[-1]["step"]) == (60, 600)
+    assert (log[0]["frames"], log[-1]["step"]) == (70, 600)
     assert log[-1]["loss"] < log[1]["loss"] / 2
     assert psgnet.load_config(run / "config.yaml") == model.config
 
@@ -52,6 +52,11 @@ def test_the_seed_alone_decides_and_masks_play_no_part(train, scenes, tmp_path):
     assert torch.equal(first, weights(watched := train(name="watched", steps=6, val=scenes / "val")))
     assert log_of(watched)[-1]["val"]["frames"] == 8
     assert not torch.equal(first, weights(train(name="other", steps=6, seed=1)))
+
+
+def test_a_model_trained_on_single_images_is_not_thrown_by_video(train, scene):
+    model, frames = psgnet.load(train()), np.stack([scene(seed)[0].rgb for seed in range(2)])
+    assert (model.parse(frames).level(1).features == model.parse(frames, stills=True).level(1).features).all()
 
 
 def test_a_time_budget_covers_the_whole_call(train, monkeypatch):
