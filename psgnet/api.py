@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psgnet.config import Config
-from psgnet.data.clip import Clip, Frame
+from psgnet.data.clip import Frame
 from psgnet.data.discovery import find_clips
 from psgnet.data.folders import list_files
 from psgnet.errors import InputError
@@ -17,7 +17,7 @@ from psgnet.files import check_output
 from psgnet.graph.scene_graph import SceneGraph
 from psgnet.metrics.means import Scores
 from psgnet.model.network import Network
-from psgnet.model.parsing import parse_frame, with_previous
+from psgnet.model.streaming import ParsedFrame, parse_clips
 from psgnet.model.weights import choose_device, load_weights
 from psgnet.progress import progress_bar
 from psgnet.threads import ordered_map
@@ -38,9 +38,8 @@ class Model:
         return graph
 
     def stream(self, frames: Iterable[ArrayLike], stills: bool = False) -> Iterator[SceneGraph]:
-        """A graph for each [H, W, 3] frame in turn, for video too long to hold in memory."""
-        pairs = with_previous(map(_as_frame, frames), stills)
-        return ordered_map(lambda pair: parse_frame(self.network, *pair), pairs)
+        """A graph for each [H, W, 3] frame in turn, for video too long to hold in memory. Ids hold throughout."""
+        return (parsed.graph for parsed in parse_clips(self.network, [map(_as_frame, frames)], stills))
 
 
 def load(model: str | Path | None = None, device: str = "auto") -> Model:
@@ -66,13 +65,12 @@ def segment(
     check_output(Path(out), [masks.name], overwrite)
     stale = {path for clip in clips for path in list_files(masks / clip.name, {".png"})}
 
-    def write(job: tuple[Clip, Frame, Frame | None]) -> Path:
-        clip, frame, previous = job
-        path = masks / clip.name / f"{frame.name}.png"
-        write_mask(parse_frame(model.network, frame, previous).masks(), path)
+    def write(parsed: ParsedFrame) -> Path:
+        path = masks / clips[parsed.clip].name / f"{parsed.frame.name}.png"
+        write_mask(parsed.graph.masks(), path)
         return path
 
-    jobs = ((clip, *pair) for clip in clips for pair in with_previous(clip.frames(), stills))
+    jobs = parse_clips(model.network, (clip.frames() for clip in clips), stills)
     expected, done = sum(map(len, clips)), 0
     with progress_bar("Segmenting", progress) as report:
         for done, path in enumerate(ordered_map(write, jobs), 1):

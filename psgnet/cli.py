@@ -13,7 +13,7 @@ import psgnet
 from psgnet.errors import InputError
 
 MODEL_HELP = "a run folder or a weights file"
-STILLS_HELP = "take each frame alone, without the frame before it"
+STILLS_HELP = "take each frame alone: no motion, no tracking"
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -95,7 +95,7 @@ def _parser() -> argparse.ArgumentParser:
     train.set_defaults(command=_train)
     train.add_argument("data", nargs="+", type=Path, metavar="DATA", help="clip folders, images or videos")
     train.add_argument("--out", required=True, type=Path, metavar="RUN", help="folder for the weights and the log")
-    train.add_argument("--config", metavar="NAME|FILE", help="a recipe (default, psgnet-s) or a YAML file")
+    train.add_argument("--config", metavar="NAME|FILE", help="a recipe (default, psgnet-s, psgnet-m) or a YAML file")
     budget = train.add_mutually_exclusive_group()
     budget.add_argument("--minutes", type=float, metavar="M", help="wall time for the whole command (the recipe's: 15)")
     budget.add_argument("--steps", type=int, metavar="N", help="train for this many steps instead")
@@ -120,7 +120,7 @@ def _parser() -> argparse.ArgumentParser:
     subject.add_argument("--model", type=Path, help=MODEL_HELP)
     subject.add_argument("--predictions", type=Path, metavar="MASKS", help="a folder of <clip>/<frame>.png")
     evaluate.add_argument("--stills", action="store_true", help=STILLS_HELP)
-    evaluate.add_argument("--protocol", default="default", metavar="NAME", help="default, or paper (64x64)")
+    evaluate.add_argument("--protocol", default="default", metavar="NAME", help="default, paper (64x64) or davis")
     evaluate.add_argument("--json", action="store_true", help="print one JSON object")
 
     demo = commands.add_parser("demo", help="make some scenes, learn from them, score, and write masks")

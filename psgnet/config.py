@@ -45,7 +45,7 @@ class ConvRNNConfig(Section):
 
 class LevelConfig(Section):
     name: str
-    affinity: Literal["learned", "similarity", "cooccurrence"]  # similarity is P1, cooccurrence is P2
+    affinity: Literal["learned", "similarity", "cooccurrence", "static"]  # the last three are P1, P2 and P4
     clustering: Literal["propagation", "merging"]
     threshold: Share = 0.5  # nodes are joined where their affinity is above this
     target: Literal["surfaces", "objects"] = "objects"  # the teacher's labels that a learned node affinity follows
@@ -62,8 +62,8 @@ class ModelConfig(Section):
     @model_validator(mode="after")
     def _check_levels(self) -> Self:
         first, *rest = self.levels
-        if first.affinity == "cooccurrence" or any(level.affinity == "similarity" for level in rest):
-            raise ValueError("'similarity' groups pixels, so is for the first level; 'cooccurrence' is for later ones")
+        if first.affinity in ("cooccurrence", "static") or any(level.affinity == "similarity" for level in rest):
+            raise ValueError("'similarity' is for the first level only; 'cooccurrence' and 'static' are for later ones")
         if len({level.name for level in self.levels}) < len(self.levels):
             raise ValueError("two levels have the same name")
         return self
@@ -72,11 +72,16 @@ class ModelConfig(Section):
     def needs_teacher(self) -> bool:
         return any(level.affinity == "learned" for level in self.levels)
 
+    @property
+    def needs_motion(self) -> bool:
+        return any(level.affinity == "static" for level in self.levels)
+
 
 class LossWeights(Section):
     links: NonNegativeFloat  # pixel affinities against the teacher
     backdrop: NonNegativeFloat  # backdrop or thing, against the teacher
     affinity: NonNegativeFloat  # node affinities: against the teacher, or P2's VAE
+    motion: NonNegativeFloat  # P3's VAEs, and P4 against P3
     pixel_geometry: NonNegativeFloat  # depth and normals read straight off the ConvRNN
     texture: NonNegativeFloat  # quadratic texture rendering, at every level
     shape: NonNegativeFloat  # quadratic shape rendering, at the top
@@ -95,6 +100,7 @@ class TrainingConfig(Section):
     graph_share: Annotated[float, Field(gt=0, le=1)]  # of the frames, those that are also grouped and rendered
     learning_rate: PositiveFloat
     weight_decay: NonNegativeFloat
+    self_training: tuple[Share, ...]  # shares of the run at which the network adds things at rest to motion's labels
     augment: AugmentConfig
     losses: LossWeights
 

@@ -16,7 +16,7 @@ from psgnet.metrics.masks import MaskScorer
 from psgnet.metrics.means import Means, Scores
 from psgnet.metrics.pictures import score_rendering
 from psgnet.model.network import Network
-from psgnet.model.parsing import parse_frame, with_previous
+from psgnet.model.streaming import ParsedFrame, parse_clips
 from psgnet.progress import progress_bar
 from psgnet.threads import ordered_map
 
@@ -41,19 +41,20 @@ def labelled(clips: list[Clip], source: str | Path) -> list[Clip]:
 def evaluate_network(network: Network, clips: list[Clip], stills: bool, protocol: str, progress: bool) -> Scores:
     """Mask scores of the top level, and rendering scores of level 1."""
 
-    def jobs() -> Iterator[tuple[Clip, Frame, Frame | None]]:
-        for clip in clips:
-            wanted = set(clip.labelled_frames)
-            pairs = with_previous(clip.frames(geometry=True), stills)
-            yield from ((clip, frame, previous) for frame, previous in pairs if frame.name in wanted)
+    wanted = [set(clip.labelled_frames) for clip in clips]
 
-    def compare(job: tuple[Clip, Frame, Frame | None]) -> Comparison:
-        clip, frame, previous = job
-        graph = parse_frame(network, frame, previous)
-        pictures = score_rendering(graph.render(), frame, previous)
-        return Comparison(clip.name, clip.true_ids(frame.name), graph.masks(), pictures)
+    def frames(clip: Clip, names: set[str]) -> Iterator[Frame]:
+        """Unlabelled frames are parsed too, where motion and tracking need them."""
+        return (frame for frame in clip.frames(geometry=True) if frame.name in names or not stills)
 
-    return _score(ordered_map(compare, jobs()), len(clips), protocol, progress)
+    def compare(parsed: ParsedFrame) -> Comparison:
+        clip = clips[parsed.clip]
+        pictures = score_rendering(parsed.graph.render(), parsed.frame, parsed.previous)
+        return Comparison(clip.name, clip.true_ids(parsed.frame.name), parsed.graph.masks(), pictures)
+
+    every = parse_clips(network, map(frames, clips, wanted), stills)
+    scored = (parsed for parsed in every if parsed.frame.name in wanted[parsed.clip])
+    return _score(ordered_map(compare, scored), len(clips), protocol, progress)
 
 
 def evaluate_predictions(folder: Path, clips: list[Clip], protocol: str, progress: bool) -> Scores:

@@ -1,6 +1,7 @@
 from fractions import Fraction
 
 import av
+import cv2
 import numpy as np
 import pytest
 
@@ -74,3 +75,40 @@ def write_video():
         return path
 
     return write
+
+
+def _texture(seed, shape, colour):
+    noise = cv2.GaussianBlur(np.random.default_rng(seed).normal(0, 1, shape), None, 1.5)
+    return np.array(colour) + 20 * (noise / noise.std())[..., None]
+
+
+@pytest.fixture(scope="session")
+def film():
+    """film(squares, frames) is RGB [T, S, S, 3] and true ids, of textured squares on a textured floor.
+
+    A square is (top, left, side, down, across), in pixels and pixels a frame. Later ones hide earlier ones.
+    """
+
+    def make(squares, frames, size=128, pan=(0, 0), shadow=0, seed=0, noise=0.0):
+        colours = [(200, 60, 50), (50, 90, 210), (220, 200, 50), (50, 190, 80)]
+        floor, random = _texture(seed, (3 * size, 3 * size), (140, 135, 125)), np.random.default_rng(seed)
+
+        def moved(image, place, time):
+            shift = np.array(place) + time * np.array(pan)
+            return cv2.warpAffine(image, np.array([[1.0, 0, shift[1]], [0, 1, shift[0]]]), (size, size))
+
+        video, ids = [], np.zeros((frames, size, size), np.int32)
+        for time in range(frames):
+            rgb = moved(floor, (-size, -size), time)
+            for number, (top, left, side, down, across) in enumerate(squares, 1):
+                place = top + time * down, left + time * across
+                if shadow:
+                    rgb *= 1 - 0.4 * moved(np.ones((side, side)), (place[0] + shadow, place[1]), time)[..., None]
+                cover = moved(np.ones((side, side)), place, time)
+                paint = _texture([seed, number], (side, side), colours[(number - 1) % len(colours)])
+                rgb = rgb * (1 - cover[..., None]) + moved(paint, place, time)
+                ids[time][cover > 0.5] = number
+            video.append((rgb + random.normal(0, noise, rgb.shape)).clip(0, 255).astype(np.uint8))
+        return np.stack(video), ids
+
+    return make

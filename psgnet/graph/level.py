@@ -23,6 +23,7 @@ class Level:
     area: Floats  # [N], share of the frame
     centroid: Floats  # [N, 2]
     spread: Floats  # [N, 2], standard deviation of position
+    velocity: Floats  # [N, 2], change of position since the frame before; 0 if there is none
     features: Floats  # [N, A], learned
     # Quadratics [N, channels, 6], as `texture.paint` takes them. The first term is the value at the centroid.
     rgb: Floats  # 0 to 1
@@ -58,6 +59,6 @@ class ObjectLevel(Level):
     """The top level. Each floor or wall is a node here too, flagged as background."""
 
     background: NDArray[np.bool_]  # [N]
-    track: Indices  # [N], the node's id in masks: from 1 in each frame, largest first; 0 for background
+    track: Indices  # [N], the node's id in masks, which holds from frame to frame; 0 for background
     confidence: Floats  # [N], from 0 to 1, that the background flag is right
     shape: Floats  # [N, 8, 4], as `shape.claims` takes it

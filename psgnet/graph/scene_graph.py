@@ -1,6 +1,6 @@
 """`SceneGraph`: levels of nodes, each a merging of the one below, registered to the source's pixels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, cast
 
 import numpy as np
@@ -51,6 +51,10 @@ class SceneGraph:
     def silhouettes(self) -> Labels:
         """Ids as in `masks`, but drawn from the objects' shape attributes, without the pixel registration."""
         return self.objects.track.astype(np.int32)[render_shapes(self.objects, self.pixels.shape)]
+
+    def with_tracks(self, track: NDArray[np.int64]) -> Self:
+        """The same graph with other ids [N] for its objects."""
+        return replace(self, levels=(*self.levels[:-1], replace(self.objects, track=track)))
 
     @classmethod
     def stack(cls, graphs: list[Self]) -> Self:

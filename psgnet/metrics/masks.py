@@ -10,21 +10,28 @@ from scipy.optimize import linear_sum_assignment
 
 from psgnet.errors import InputError, suggest
 from psgnet.metrics.contingency import Table, tabulate
+from psgnet.metrics.davis import TrackScorer
 from psgnet.metrics.means import Means, Scores
 
 Ids = NDArray[np.integer]
 
 PAPER_SIZE = 64
 MASK_SCORES = ("recall", "miou", "mbo", "boundf", "ari", "fg_ari", "video_fg_ari", "segments")
+TRACK_SCORES = ("j", "f", "j_and_f")
 
 
 @dataclass(frozen=True)
 class Protocol:
     size: int | None  # both maps are first strided down to this many pixels a side
     empty_boundf: float  # where neither mask has a boundary
+    tracks: bool = False  # whether DAVIS's J and F are given too
 
 
-PROTOCOLS = {"default": Protocol(size=None, empty_boundf=0.0), "paper": Protocol(size=PAPER_SIZE, empty_boundf=1.0)}
+PROTOCOLS = {
+    "default": Protocol(size=None, empty_boundf=0.0),
+    "paper": Protocol(size=PAPER_SIZE, empty_boundf=1.0),
+    "davis": Protocol(size=None, empty_boundf=0.0, tracks=True),
+}
 
 
 class MaskScorer:
@@ -40,8 +47,11 @@ class MaskScorer:
     def add_clip(self, frames: Iterable[tuple[Ids, Ids]]) -> None:
         """Each frame is (truth, predicted), both [H, W]. True id 0 is background, and negative ids are void."""
         whole_clip: Counter[tuple[int, int]] = Counter()
+        tracks = TrackScorer()
         for truth, predicted in frames:
             table = self._tabulate(truth, predicted)
+            if self.protocol.tracks:
+                tracks.add(truth, predicted, table)
             objects = table.true_ids > 0
             if not objects.any():
                 self.skipped += 1
@@ -53,11 +63,13 @@ class MaskScorer:
             whole_clip.update(dict(zip(pairs, table.overlap[rows, columns].tolist(), strict=True)))
         if whole_clip:
             self.means.add(video_fg_ari=_sparse_rand_index(whole_clip))
+        for j, f in tracks.result():
+            self.means.add(j=j, f=f, j_and_f=(j + f) / 2)
 
     def result(self) -> Scores:
         """Scores are None if no frame showed an object."""
-        means = self.means.result()
-        return {name: means.get(name) for name in MASK_SCORES} | {"frames": self.frames, "frames_skipped": self.skipped}
+        means, names = self.means.result(), MASK_SCORES + TRACK_SCORES * self.protocol.tracks
+        return {name: means.get(name) for name in names} | {"frames": self.frames, "frames_skipped": self.skipped}
 
     def _tabulate(self, truth: Ids, predicted: Ids) -> Table:
         if size := self.protocol.size:
@@ -105,6 +117,7 @@ def score(truth: Ids, predicted: Ids, protocol: str = "default") -> Scores:
     """Score integer ids, [H, W] or one clip's [T, H, W]. True id 0 is background; negative true ids are void.
 
     Gives recall, miou, mbo, boundf, ari, fg_ari, video_fg_ari, segments, frames and frames_skipped.
+    The protocol `davis` adds j, f and j_and_f.
     """
     truth, predicted = np.asarray(truth), np.asarray(predicted)
     if truth.shape != predicted.shape or truth.ndim not in (2, 3) or truth.size == 0:

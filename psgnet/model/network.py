@@ -47,7 +47,7 @@ class Network(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         self.config = config
-        self.taught: set[str] = set()  # which of backdrop, delta, depth and normals the data could teach
+        self.taught: set[str] = set()  # which of backdrop, delta, depth, motion and normals the data could teach
         self.register_buffer("log_depth_origin", torch.zeros(()))
         width = config.convrnn.widths[0]
         self.convrnn = ConvRNN(config.convrnn, inputs=7)
@@ -69,7 +69,8 @@ class Network(nn.Module):
 
     def forward(self, images: Tensor) -> Readout:
         """Run the ConvRNN on encoded frames."""
-        gain, shift = images.new_tensor([[4.0] * 3 + [DELTA_GAIN] * 3, [-2.0] * 3 + [0.0] * 3])
+        delta_gain = 0.0 if "motion" in self.taught else DELTA_GAIN  # or it would learn motion, and not objects
+        gain, shift = images.new_tensor([[4.0] * 3 + [delta_gain] * 3, [-2.0] * 3 + [0.0] * 3])
         rows = torch.linspace(-1, 1, images.shape[1], device=images.device)[:, None, None].expand(*images.shape[:3], 1)
         states = self.convrnn(torch.cat([torch.addcmul(shift, images, gain), rows], dim=-1).permute(0, 3, 1, 2))
         geometry, backdrop, features = (

@@ -9,6 +9,7 @@ from psgnet.model.affinities.base import Affinities
 from psgnet.model.affinities.cooccurrence import CooccurrenceAffinity
 from psgnet.model.affinities.learned import CellAffinity, NodeAffinity
 from psgnet.model.affinities.similarity import SimilarityAffinity
+from psgnet.model.affinities.static import StaticAffinity
 from psgnet.model.grid import Grid, to_numpy
 from psgnet.model.merging import merge_by_mean
 from psgnet.model.propagation import propagate_labels
@@ -47,4 +48,6 @@ def _build_affinity(model: ModelConfig, index: int) -> nn.Module:
         return SimilarityAffinity()
     if level.affinity == "cooccurrence":
         return CooccurrenceAffinity(model.features)
+    if level.affinity == "static":
+        return StaticAffinity(model.features)
     return NodeAffinity(model.attributes, distant=level.target == "objects") if index else CellAffinity()

@@ -8,7 +8,7 @@ from scipy import ndimage
 from psgnet.data.camera import Camera
 from psgnet.data.depth import denoise, normals_from_depth, relative_noise
 from psgnet.teachers.assembly import assemble
-from psgnet.teachers.lesson import UNSURE, Lesson
+from psgnet.teachers.lesson import BACKDROP, UNSURE, Lesson
 from psgnet.teachers.planes import Plane, find_backdrop
 from psgnet.teachers.surfaces import convex_surfaces
 
@@ -34,7 +34,8 @@ def teach_from_geometry(rgb: NDArray[np.uint8], depth: Floats, camera: Camera) -
     surfaces[objects == UNSURE] = UNSURE
     if planes:
         backdrop[_out_of_range(depth)] = len(planes) + 1
-    return Lesson((surfaces - backdrop).astype(np.int16), (objects - backdrop).astype(np.int16)), normals
+    backdrop = np.where(backdrop, BACKDROP + 1 - backdrop, 0)
+    return Lesson((surfaces + backdrop).astype(np.int16), (objects + backdrop).astype(np.int16)), normals
 
 
 def _label_backdrop(points: Floats, planes: list[Plane]) -> NDArray[np.int32]:

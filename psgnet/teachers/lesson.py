@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 UNSURE = 0
+STILL = -1  # seen not to move: mostly backdrop, but also every thing at rest
+BACKDROP = -2  # the first backdrop surface; the others count down from it
 
 
 @dataclass(frozen=True)

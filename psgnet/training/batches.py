@@ -1,12 +1,14 @@
-"""Random, augmented batches from prepared shards. A batch depends on the seed and the step alone."""
+"""Random, augmented batches from prepared shards. A batch depends on the seed, the step and the lessons alone."""
 
 from collections import Counter
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from psgnet.config import TrainingConfig
-from psgnet.teachers.cache import NORMAL_UNIT, Shard
+from psgnet.teachers.cache import Shard
+from psgnet.teachers.records import NORMAL_UNIT
 from psgnet.training.augment import Sample, crop, paste, recolour
 
 
@@ -15,6 +17,17 @@ class Batches:
         self.shards, self.config, self.seed = shards, config, seed
         self.starts = np.cumsum([0, *(shard.frames for shard in shards)])
         self.shape = Counter((shard.height, shard.width) for shard in shards).most_common(1)[0][0]
+        self.motion_frames = [
+            int(start) + frame
+            for start, shard in zip(self.starts, shards, strict=False)
+            for frame in shard.motion_frames
+        ]
+        self.lessons: dict[int, NDArray[np.int16]] = {}  # objects [H, W] that stand in for a frame's stored labels
+
+    def record(self, frame: int) -> np.void:
+        """Frames are numbered through all of the shards."""
+        which = np.searchsorted(self.starts, frame, side="right") - 1
+        return self.shards[which].read(int(frame - self.starts[which]))
 
     def __getitem__(self, step: int) -> Sample:
         random = np.random.default_rng([self.seed, step])
@@ -27,12 +40,11 @@ class Batches:
 
     def _draw(self, random: Generator) -> Sample:
         augment = self.config.augment
-        frame = random.integers(self.starts[-1])
-        which = np.searchsorted(self.starts, frame, side="right") - 1
-        shard, index = self.shards[which], int(frame - self.starts[which])
-        record = shard.read(index)
-        before = shard.read(index - 1) if index and random.random() >= augment.stills else record
+        frame = int(random.integers(self.starts[-1]))
+        record = self.record(frame)
+        before = self.record(frame - 1) if frame not in self.starts and random.random() >= augment.stills else record
         geometry = np.empty((*record["log_depth"].shape, 4), np.float32)
         geometry[..., 0], geometry[..., 1:] = record["log_depth"], record["normals"] / np.float32(NORMAL_UNIT)
-        sample = Sample(record["rgb"], before["rgb"], geometry, record["surfaces"], record["objects"])
+        surfaces, objects = (self.lessons.get(frame, record[name]) for name in ("surfaces", "objects"))
+        sample = Sample(record["rgb"], before["rgb"], geometry, surfaces, objects)
         return recolour(crop(sample, self.shape, augment.zoom, random), augment.colour, random)

@@ -15,6 +15,7 @@ from psgnet.training.budget import Budget, rate_factor
 from psgnet.training.losses import compute_losses
 from psgnet.training.optimiser import Optimiser
 from psgnet.training.run import Run
+from psgnet.training.self_training import relabel
 
 LOG_STEPS = 50
 MILESTONES = 5  # times in a run that the weights are saved and validated, the end included
@@ -30,6 +31,7 @@ def fit(
     weights = config.losses.model_dump()
     deadline, since, milestone = budget.deadline - CLOSING_SECONDS, time.monotonic(), 1
     budget.deadline, spent = deadline, 0.0
+    rounds = sorted(config.self_training) if network.config.needs_teacher and batches.motion_frames else []
     network.train()
 
     for step in count(1):
@@ -48,6 +50,10 @@ def fit(
             means = recent.result()
             run.log(step, learning_rate=rate, loss=sum(weights[name] * means[name] for name in means), losses=means)
             recent = Means()
+        if rounds and rounds[0] <= spent < 1:
+            rounds = [share for share in rounds if share > spent]
+            run.log(step, self_taught_frames=relabel(network.eval(), batches, step))
+            network.train()
         if spent * MILESTONES >= milestone:
             milestone, before = int(spent * MILESTONES) + 1, time.monotonic()
             run.save(network)

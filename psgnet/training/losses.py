@@ -17,6 +17,7 @@ from psgnet.model.grid import STRIDE, Grid
 from psgnet.model.network import Network, Stage
 from psgnet.model.registration import cells_to_pixels
 from psgnet.training.augment import Sample
+from psgnet.training.motion_losses import common_motion_losses
 from psgnet.training.targets import link_targets, pair_targets, pixel_weights
 
 TEXTURE_PIXELS, SHAPE_PIXELS = 1024, 256  # drawn at random from each rendered frame
@@ -44,6 +45,8 @@ def compute_losses(network: Network, batch: Sample, config: TrainingConfig, step
         stages = network.group(grid)
         sample = Sample(*(field[frame] for field in vars(batch).values()))
         terms["affinity"] += _affinity_losses(network, stages, sample)
+        if network.config.needs_motion:
+            terms["motion"] += common_motion_losses(network, stages, sample)
         for name, loss in _rendering_losses(network, grid, stages, sample.rgb, images[frame], geometry[frame]):
             terms[name].append(loss)
     return {name: torch.stack(values).mean() for name, values in terms.items() if values}
@@ -73,7 +76,7 @@ def _affinity_losses(network: Network, stages: list[Stage], sample: Sample) -> I
         affinities = stage.affinities
         if affinities.loss is not None:
             yield affinities.loss
-        if affinities.logits is not None:
+        if level.affinity == "learned" and affinities.logits is not None:
             labels = getattr(sample, level.target)[::STRIDE, ::STRIDE]
             same, known = pair_targets(below.nodes.labels, affinities.edges, labels)
             yield taught_loss(affinities.logits, same, known * np.sqrt(affinities.weight))

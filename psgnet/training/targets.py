@@ -1,16 +1,19 @@
 """A teacher's labels, restated as what the network predicts. Weight 0 is where the teacher abstains."""
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from psgnet.jit import compiled
 from psgnet.model.grid import LINK_OFFSETS, STRIDE
-from psgnet.teachers.lesson import UNSURE
+from psgnet.teachers.lesson import STILL, UNSURE
 
 Floats = NDArray[np.float32]
 Labels = NDArray[np.int16]
 
 BACKDROP_WEIGHT = 0.5
+STILL_WEIGHT = 0.12  # low enough that a thing need move only now and then to be learned as a thing
+BESIDE_WEIGHT, BESIDE_REACH = 0.7, 0.06  # for what is still within this share of the frame's side from a thing
 TYPICAL_AREA = 0.03  # share of the frame at which a thing's pixels weigh 1
 MAX_WEIGHT = 3.0
 
@@ -20,7 +23,11 @@ def pixel_weights(objects: Labels) -> Floats:
     ids = objects.clip(0)
     weights = np.sqrt(TYPICAL_AREA * ids.size / np.bincount(ids.ravel()).clip(1)).clip(1, MAX_WEIGHT).astype(np.float32)
     weights[0] = BACKDROP_WEIGHT
-    return weights[ids] * (objects != UNSURE)
+    weights = weights[ids] * (objects != UNSURE)
+    if (still := objects == STILL).any():  # what stays put beside a mover is firm evidence of where that ends
+        window = np.ones((2 * round(BESIDE_REACH * np.sqrt(ids.size)) + 1,) * 2, np.uint8)
+        weights[still] = np.where(cv2.dilate((ids > 0).view(np.uint8), window)[still], BESIDE_WEIGHT, STILL_WEIGHT)
+    return weights
 
 
 @compiled
@@ -43,7 +50,7 @@ def link_targets(objects: Labels, weights: Floats) -> tuple[Floats, Floats]:
 
 
 def pair_targets(nodes: NDArray[np.int64], edges: NDArray[np.int64], labels: Labels) -> tuple[Floats, Floats]:
-    """Whether each edge's two nodes have the same commonest label, and whether the teacher knows: [E] each.
+    """Whether each edge's two nodes have the same commonest label, and how far the teacher knows: [E] each.
 
     `nodes` and `labels` are both [h, w].
     """
@@ -51,4 +58,5 @@ def pair_targets(nodes: NDArray[np.int64], edges: NDArray[np.int64], labels: Lab
     span = int(labels.max()) - lowest + 1
     counts = np.bincount((nodes * span + labels - lowest).ravel(), minlength=(nodes.max() + 1) * span)
     a, b = (counts.reshape(-1, span).argmax(1) + lowest)[edges.T]
-    return (a == b).astype(np.float32), ((a != UNSURE) & (b != UNSURE)).astype(np.float32)
+    known = (a != UNSURE) & (b != UNSURE)
+    return (a == b).astype(np.float32), np.where((a == STILL) & (b == STILL), STILL_WEIGHT, known).astype(np.float32)

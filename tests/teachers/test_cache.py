@@ -6,11 +6,11 @@ import pytest
 from psgnet.data.camera import Camera
 from psgnet.data.discovery import find_clips
 from psgnet.export.clip_folder import write_frame
-from psgnet.teachers import cache
+from psgnet.teachers import cache, records
 
 
 def prepared(folder, geometry=True):
-    return list(cache.prepare(find_clips(folder)[0], 64, geometry))
+    return list(cache.prepare(find_clips(folder)[0], 64, geometry, False, lambda: True))
 
 
 def test_the_teacher_runs_once_and_writes_nothing_beside_the_data(tmp_path, scene, monkeypatch):
@@ -18,7 +18,7 @@ def test_the_teacher_runs_once_and_writes_nothing_beside_the_data(tmp_path, scen
     write_frame(tmp_path, frame, Camera())
     before = sorted(tmp_path.rglob("*"))
     (shard,) = prepared(tmp_path)
-    monkeypatch.setattr(cache, "teach_from_geometry", lambda *_: pytest.fail("the teacher ran again"))
+    monkeypatch.setattr(records, "teach_from_geometry", lambda *_: pytest.fail("the teacher ran again"))
     assert prepared(tmp_path) == [shard]
     assert sorted(tmp_path.rglob("*")) == before
     assert (shard.read(0)["rgb"] == frame.rgb).all()
@@ -41,3 +41,10 @@ def test_a_change_of_size_starts_a_new_shard(tmp_path, scene):
     for name, shape in enumerate([(64, 64), (64, 64), (32, 128)]):
         write_frame(tmp_path, replace(scene(0, shape)[0], name=str(name)), Camera())
     assert [(shard.frames, shard.height, shard.width) for shard in prepared(tmp_path)] == [(2, 64, 64), (1, 32, 128)]
+
+
+def test_a_clip_that_was_cut_short_is_not_remembered_as_whole(tmp_path, scene):
+    for name in range(3):
+        write_frame(tmp_path, replace(scene(name)[0], name=str(name)), Camera())
+    (short,) = cache.prepare(find_clips(tmp_path)[0], 64, True, False, iter([True, True, False]).__next__)
+    assert (short.frames, prepared(tmp_path)[0].frames) == (2, 3)

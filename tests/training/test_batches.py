@@ -11,7 +11,7 @@ from psgnet.training.targets import link_targets, pair_targets
 
 
 def sample_of(frame, ids):
-    labels = np.where(ids > 0, ids, -1).astype(np.int16)
+    labels = np.where(ids > 0, ids, -2).astype(np.int16)
     return Sample(frame.rgb, frame.rgb, np.dstack([np.log(frame.depth), frame.normals]), labels, labels)
 
 

@@ -104,7 +104,7 @@ def test_levels_stack_to_any_depth(train, scene, tmp_path, upper):
 
 
 def test_without_a_teacher_the_default_recipe_says_so_at_once(train, tmp_path):
-    with pytest.raises(psgnet.InputError, match=r"hides depth.*psgnet-s"):
+    with pytest.raises(psgnet.InputError, match=r"leave out --rgb-only.*psgnet-s"):
         train(rgb_only=True)
     assert not (tmp_path / "run").exists()
 

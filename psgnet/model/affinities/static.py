@@ -1,0 +1,34 @@
+"""P4, static grouping: an MLP learns from P3 which nodes would move together, and sees only how they look."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from psgnet.graph.texture import CHANNELS
+from psgnet.model.affinities.base import Affinities
+from psgnet.model.affinities.common_motion import CommonMotion
+from psgnet.model.grid import Grid, to_numpy
+from psgnet.model.vectorization import Nodes
+
+HIDDEN = 100
+
+
+class StaticAffinity(nn.Module):
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.teacher = CommonMotion(features)
+        hidden = (
+            layer for width in (features + 3 + 2, HIDDEN, HIDDEN) for layer in (nn.Linear(width, HIDDEN), nn.ELU())
+        )
+        self.mlp = nn.Sequential(*hidden, nn.Linear(HIDDEN, 1))
+
+    def forward(self, grid: Grid, below: Nodes) -> Affinities:
+        """Every pair of nodes, at the higher of its two directions. The logits are of all ordered pairs."""
+        logits = self._logits(below)
+        first, second = np.triu_indices(len(logits), 1)
+        strength = to_numpy(torch.maximum(logits, logits.T).sigmoid())[first, second]
+        return Affinities(np.stack([first, second], axis=1), strength, np.ones_like(strength), logits=logits)
+
+    def _logits(self, nodes: Nodes) -> Tensor:
+        descriptors = torch.cat([nodes.features, nodes.ramp[:, CHANNELS["rgb"], 0], nodes.centroid], dim=1)
+        return self.mlp(descriptors[:, None] - descriptors).squeeze(-1)

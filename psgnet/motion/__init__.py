@@ -1,0 +1,1 @@
+"""What can be measured of motion from RGB alone. Nothing here is learned."""

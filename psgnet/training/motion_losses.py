@@ -1,0 +1,43 @@
+"""The paper's way of learning from motion: P3 groups the nodes of two frames, and P4 learns its groups."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from psgnet.model.affinities.static import StaticAffinity
+from psgnet.model.grid import STRIDE
+from psgnet.model.network import Network, Stage
+from psgnet.model.vectorization import Nodes, group_mean
+from psgnet.motion.flow import Match, match, pixel_scale
+from psgnet.motion.movers import find_movers
+from psgnet.training.augment import Sample
+
+MOVING_LOGIT = 2.0  # of a node that wholly moves
+P4_WEIGHT = 10.0  # beside the VAEs' loss
+
+
+def common_motion_losses(network: Network, stages: list[Stage], sample: Sample) -> Iterator[Tensor]:
+    """A loss for each P4 level of a frame's `stages`; none unless something moved since the frame before."""
+    back, ahead = match(sample.rgb, sample.previous), match(sample.previous, sample.rgb)
+    if not (back and ahead and back.pace):
+        return
+    with torch.no_grad():
+        earlier = network.group(network(network.encode(sample.previous[None], sample.previous[None]))[0])
+    for level, stage, below, before in zip(network.levels[1:], stages[1:], stages, earlier, strict=False):
+        if isinstance(level.affinity, StaticAffinity) and (logits := stage.affinities.logits) is not None:
+            motions = [_node_motion(below.nodes, back, -1), _node_motion(before.nodes, ahead, 1)]
+            labels, loss = level.affinity.teacher([below.nodes, before.nodes], motions)
+            groups = torch.from_numpy(labels[: len(logits)]).to(logits.device)
+            yield loss + P4_WEIGHT * binary_cross_entropy_with_logits(logits, (groups[:, None] == groups).to(logits))
+
+
+def _node_motion(nodes: Nodes, found: Match, direction: int) -> Tensor:
+    """[N, 3], as P3 takes it. `direction` is that of the match in time."""
+    moving = find_movers([found]).ids > 0
+    velocity = direction * found.own_flow * moving[..., None] / pixel_scale(moving.shape)
+    cells = np.dstack([velocity, MOVING_LOGIT * (2 * moving - 1)])[::STRIDE, ::STRIDE].reshape(-1, 3)
+    labels = torch.from_numpy(nodes.labels.ravel()).to(nodes.area.device)
+    return group_mean(torch.from_numpy(cells).to(nodes.area), labels, len(nodes.area))
