@@ -87,7 +87,7 @@ def shrink(path):
         (None, "train val --out o --config defualt", "did you mean 'default'"),
         (None, "train val --out o --minutes 0", "minutes must be above 0"),
         (None, "train val --out o --device tpu", "device 'tpu' is not available"),
-        (None, "train val/00000/rgb --out o", "val/00000/rgb: has no depth"),
+        (None, "train val/00000/rgb --out o", "val/00000/rgb: single frames show no motion"),
         (None, "evaluate val --predictions run", "run/00000/00000.png: this prediction is missing"),
         (None, "evaluate val/00000/rgb --model run", "has no true masks"),
         (None, "evaluate val --model run --protocol papr", "did you mean 'paper'"),

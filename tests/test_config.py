@@ -25,7 +25,7 @@ def test_a_file_saved_on_windows_with_a_typed_exponent(tmp_path, encoding):
         ("modle: {}", "unknown key 'modle'; did you mean 'model'?"),
         ("training: {batch_size: 0}", "training.batch_size: Input should be greater than 0, not 0"),
         ("training: {learning_rate: .nan}", "training.learning_rate: Input should be a finite number"),
-        ("model: {levels: [{name: a, affinity: cooccurrence, clustering: merging}]}", "is for later ones"),
+        ("model: {levels: [{name: a, affinity: cooccurrence, clustering: merging}]}", "are for later ones"),
         ("extends: psgnet_s", "did you mean 'psgnet-s'?"),
         ("", "has none"),
         ("- a list", "holds 'key: value' lines"),

@@ -113,7 +113,8 @@ def _optical_flow(rgb: Image, other: Image) -> Floats:
     search.setFinestScale(0)  # frames are small already
     search.setPatchSize(6)
     search.setVariationalRefinementIterations(2)
-    return np.ascontiguousarray(search.calc(first, second, None)[:height, :width, ::-1], np.float32)
+    flow = search.calc(first, second, None)  # type: ignore[call-overload]
+    return np.ascontiguousarray(flow[:height, :width, ::-1], np.float32)
 
 
 def _camera_flow(flow: Floats) -> Floats:

@@ -38,7 +38,7 @@ class Movers:
 def find_movers(matches: list[Match]) -> Movers:
     """All `matches` are of one frame."""
     rgb = matches[0].rgb
-    patches, edges = find_patches(rgb), _clarity(contrast(*_extremes(rgb)) / 2)
+    patches, edges = find_patches(rgb), _clarity(contrast(*_extremes(rgb)) / np.float32(2))
     for_motion, for_rest = np.mean([_votes(found, edges) for found in matches], axis=0)
     votes, turnout = patches.total(for_motion), patches.total(for_motion + for_rest)
     share = patches.spread(votes, turnout, STIFFNESS)
@@ -49,10 +49,10 @@ def find_movers(matches: list[Match]) -> Movers:
     groups = patches.connect(split_rigid(patches, groups, matches, for_motion))
     large = np.bincount(groups, patches.areas) >= MIN_AREA * patches.labels.size
     large[0] = False
-    return Movers((large * np.cumsum(large))[groups][patches.labels], (share < RESTING)[patches.labels])
+    return Movers(np.where(large, np.cumsum(large), 0)[groups][patches.labels], (share < RESTING)[patches.labels])
 
 
-def _votes(found: Match, edges: Floats) -> tuple[Floats, Floats]:
+def _votes(found: Match, edges: Floats) -> tuple[Values, Values]:
     """Each pixel's votes for motion and for rest. `edges` [H, W] is how clearly a pixel would show a move."""
     typical, fastest = np.quantile(found.speed[::3, ::3], [0.5, 0.98]).tolist()
     fast = np.clip(found.speed / max(MIN_SPEED, OVER_TYPICAL * typical, OVER_FASTEST * fastest) - 0.5, 0, 1)
@@ -85,4 +85,4 @@ def _shadow_rims(patches: Patches, resting: NDArray[np.bool_]) -> Values:
     light = (patches.colours[dark] + NOISE) / (patches.colours[lit] + NOISE)
     dimmed = (SHADOW_LIGHT[0] < light.mean(1)) & (light.mean(1) < SHADOW_LIGHT[1])
     shaded = ~resting[dark] & resting[lit] & dimmed & (np.ptp(np.log(light), axis=1) < SHADOW_TINT)
-    return np.bincount(dark, shaded * np.tile(patches.borders, 2), len(resting))
+    return np.bincount(dark, shaded * np.tile(patches.borders, 2), len(resting)).astype(np.float64)

@@ -27,11 +27,11 @@ class Patches:
     areas: Indices  # [N], pixels
     colours: Values  # [N, 3], mean RGB
     edges: Indices  # [E, 2], patches that touch
-    borders: Values  # [E], pixels along each edge
+    borders: Indices  # [E], pixels along each edge
 
     def total(self, values: NDArray[np.floating]) -> Values:
         """Sums [N] of `values` [H, W]."""
-        return np.bincount(self.labels.ravel(), values.ravel())
+        return np.bincount(self.labels.ravel(), values.ravel()).astype(np.float64)
 
     def spread(self, votes: Values, weights: Values, stiffness: float) -> Values:
         """Each patch's `votes` over its `weights` [N], pooled with those of its neighbours of like colour."""

@@ -58,6 +58,14 @@ def test_video_comes_upright_and_in_order(tmp_path, write_video, rotation, brigh
     np.testing.assert_allclose([frame.rgb[bright][0] for frame in read], [80, 160, 240], atol=6)
 
 
+def test_tags_in_another_encoding_do_not_matter(tmp_path, write_video):
+    path = write_video(tmp_path / "a.mp4", np.zeros((2, 32, 48, 3), np.uint8))
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", "café".encode("latin-1")))
+    (clip,) = find_clips(path)
+    assert len(list(clip.frames())) == 2
+
+
 def test_wide_pixels_are_made_square(tmp_path, write_video):
     (clip,) = find_clips(write_video(tmp_path / "a.mp4", np.zeros((1, 32, 48, 3), np.uint8), pixel_aspect=2))
     assert next(clip.frames()).rgb.shape == (32, 96, 3)

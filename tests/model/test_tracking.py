@@ -43,8 +43,7 @@ def test_an_id_outlasts_an_occlusion(film, pan):
 
 
 def test_things_of_one_colour_keep_their_ids_as_they_pass(film):
-    video, truth = film([(40, 10, 20, 0, 5), *[(0, 0, 1, -9, 0)] * 3, (62, 100, 20, 0, -5)], 18)
-    truth[truth == 4] = 0
+    video, truth = film([(40, 10, 20, 0, 5), *[(-20, 0, 9, 0, 0)] * 3, (62, 100, 20, 0, -5)], 18)  # 1 and 5 are red
     assert psgnet.score(truth, track(video, truth))["video_fg_ari"] == 1
 
 

@@ -5,7 +5,7 @@ import psgnet
 from psgnet.data.camera import Camera
 from psgnet.synth.solids import Solid, draw
 from psgnet.teachers.geometry import teach_from_geometry
-from psgnet.teachers.lesson import UNSURE
+from psgnet.teachers.lesson import BACKDROP, UNSURE
 
 RED, BLUE = np.array([1.0, 0.1, 0.1]), np.array([0.1, 0.1, 1.0])
 
@@ -51,7 +51,7 @@ def test_two_lumps_of_one_colour_are_two_surfaces_of_one_object():
 def test_floor_and_wall_are_two_backdrops():
     frame, _ = draw([], Camera(), (96, 96), np.random.default_rng(0))
     objects = teach(frame).objects
-    assert sorted(np.unique(objects)) == [-2, -1]
+    assert sorted(np.unique(objects)) == [BACKDROP - 1, BACKDROP]
     assert objects[0, 48] != objects[-1, 48]
 
 
