@@ -7,14 +7,15 @@ from numpy.typing import NDArray
 from psgnet.model.grid import to_numpy
 from psgnet.model.network import Network
 from psgnet.model.registration import cells_to_pixels
-from psgnet.teachers.lesson import BACKDROP, STILL, UNSURE
+from psgnet.teachers.lesson import STILL
 from psgnet.threads import ordered_map
 from psgnet.training.batches import Batches
 
 Labels = NDArray[np.int16]
 
-SURE_THING, SURE_BACKDROP = 0.3, 0.8  # chances of backdrop
-MAX_CLAIMED = 0.3  # of a segment: if the teacher's movers hold more, the rest is their fringe and no new thing
+SURE_THING = 0.15  # chance of backdrop. At 0.3, shadows and rugs are taken up, and each round adds more
+MIN_STILL = 0.4  # of a segment: any less is a mover's fringe, and no new thing
+MIN_AREA = 0.004  # of the frame
 DRAWS_PER_FRAME = 3  # a round labels no more than one frame for this many that training has drawn
 MAX_PIXELS = 2**27  # in all of a round's frames
 
@@ -33,28 +34,17 @@ def relabel(network: Network, batches: Batches, step: int) -> int:
     return len(batches.lessons)
 
 
-def complete(
-    taught: Labels, owners: NDArray[np.int64], backdrop: NDArray[np.float32], doubt: NDArray[np.bool_]
-) -> Labels:
-    """Add a frame's segments to the teacher's labels [H, W], whose movers stay as they are.
-
-    `owners` [H, W] are the segments, `backdrop` [N] their chances of being backdrop, and `doubt` [H, W] marks
-    pixels that may be things whatever their segment is.
-    """
-    areas = np.bincount(owners.ravel(), minlength=len(backdrop))
-    claimed = np.bincount(owners[taught > 0], minlength=len(backdrop))
-    new = (backdrop < SURE_THING) & (claimed <= MAX_CLAIMED * areas)
-    labels = np.where(new, taught.max() + np.cumsum(new), np.where(backdrop > 0.5, BACKDROP, UNSURE))[owners]
-    labels[(labels == BACKDROP) & (doubt | (taught != STILL))] = UNSURE
-    return np.where(taught > 0, taught, labels).astype(np.int16)
+def complete(taught: Labels, owners: NDArray[np.int64], backdrop: NDArray[np.float32]) -> Labels:
+    """Add segments `owners` [H, W], with chances `backdrop` [N], to the teacher's labels, whose movers stay."""
+    areas, still = (
+        np.bincount(pixels, minlength=len(backdrop)) for pixels in (owners.ravel(), owners[taught == STILL])
+    )
+    new = (backdrop < SURE_THING) & (still > np.maximum(MIN_STILL * areas, MIN_AREA * owners.size))
+    return np.where(new[owners] & (taught <= 0), taught.max() + np.cumsum(new)[owners], taught).astype(np.int16)
 
 
 @torch.inference_mode()
-def _segments(
-    network: Network, rgb: NDArray[np.uint8]
-) -> tuple[NDArray[np.int64], NDArray[np.float32], NDArray[np.bool_]]:
+def _segments(network: Network, rgb: NDArray[np.uint8]) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
     grid = network(network.encode(rgb[None], rgb[None]))[0]
     objects = network.group(grid)[-1].nodes
-    cells = cells_to_pixels(np.arange(objects.labels.size).reshape(grid.shape), grid.links, np.array(rgb))
-    doubt = to_numpy(grid.backdrop.sigmoid()) < SURE_BACKDROP
-    return objects.labels.ravel()[cells], to_numpy(objects.backdrop), doubt.ravel()[cells]
+    return cells_to_pixels(objects.labels, grid.links, np.array(rgb)).astype(np.int64), to_numpy(objects.backdrop)

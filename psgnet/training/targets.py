@@ -12,8 +12,8 @@ Floats = NDArray[np.float32]
 Labels = NDArray[np.int16]
 
 BACKDROP_WEIGHT = 0.5
-STILL_WEIGHT = 0.12  # low enough that a thing need move only now and then to be learned as a thing
-BESIDE_WEIGHT, BESIDE_REACH = 0.7, 0.06  # for what is still within this share of the frame's side from a thing
+STILL_WEIGHT = 0.07  # low enough that a thing need move only now and then to be learned as a thing
+BESIDE_WEIGHT, BESIDE_REACH = 0.4, 0.06  # for what is still within this share of the frame's side from a thing
 TYPICAL_AREA = 0.03  # share of the frame at which a thing's pixels weigh 1
 MAX_WEIGHT = 3.0
 

@@ -6,7 +6,7 @@ import torch
 from PIL import Image
 
 import psgnet
-from psgnet.teachers.lesson import BACKDROP, STILL, UNSURE
+from psgnet.teachers.lesson import STILL, UNSURE
 from psgnet.training.self_training import complete
 
 
@@ -41,18 +41,16 @@ def test_things_seen_to_move_are_found_at_rest(train, film, tmp_path):
     for seed in range(30):
         write_frames(tmp_path / "clips" / str(seed), two_squares(film, seed)[0])
     run = train(tmp_path / "clips", steps=300)
-    assert [line["self_taught_frames"] for line in log_of(run) if "self_taught_frames" in line] == [90] * 3
+    assert [line["self_taught_frames"] for line in log_of(run) if "self_taught_frames" in line] == [90, 90]
     video, truth = two_squares(film, 99)
     assert psgnet.score(truth, psgnet.load(run).parse(video, stills=True).masks())["miou"] > 0.85
 
 
 def test_self_training_keeps_the_movers_and_adds_only_what_is_sure():
-    taught = np.array([[4, 4, STILL, STILL, STILL, STILL, STILL, STILL, UNSURE, 4]], np.int16)
-    owners = np.array([[0, 0, 0, 1, 1, 2, 3, 3, 3, 3]])
-    backdrop, doubt = np.array([0.0, 0.1, 0.45, 0.95], np.float32), np.arange(10)[None] == 7
-    assert complete(taught, owners, backdrop, doubt).tolist() == [
-        [4, 4, UNSURE, 5, 5, UNSURE, BACKDROP, UNSURE, UNSURE, 4]
-    ]
+    taught = np.array([[4, 4, STILL, STILL, STILL, UNSURE, 4, STILL, STILL]], np.int16)
+    owners = np.array([[0, 0, 0, 1, 1, 1, 1, 2, 3]])  # a mover and its fringe; a thing that touches one; two in doubt
+    backdrop = np.array([0.0, 0.1, 0.3, 0.95], np.float32)
+    assert complete(taught, owners, backdrop).tolist() == [[4, 4, STILL, 5, 5, 5, 4, STILL, STILL]]
 
 
 def test_psgnet_m_trains_p3_and_p4(train, film, tmp_path):
