@@ -31,7 +31,13 @@ def common_motion_losses(network: Network, stages: list[Stage], sample: Sample) 
             motions = [_node_motion(below.nodes, back, -1), _node_motion(before.nodes, ahead, 1)]
             labels, loss = level.affinity.teacher([below.nodes, before.nodes], motions)
             groups = torch.from_numpy(labels[: len(logits)]).to(logits.device)
-            yield loss + P4_WEIGHT * binary_cross_entropy_with_logits(logits, (groups[:, None] == groups).to(logits))
+            yield loss + P4_WEIGHT * _balanced_loss(logits, (groups[:, None] == groups).to(logits))
+
+
+def _balanced_loss(logits: Tensor, same: Tensor) -> Tensor:
+    """Most pairs are at rest, and so together. If they outweighed the others, P4 would join everything."""
+    share = same.mean()
+    return binary_cross_entropy_with_logits(logits, same, 2 * torch.where(same > 0, 1 - share, share))
 
 
 def _node_motion(nodes: Nodes, found: Match, direction: int) -> Tensor:
