@@ -18,6 +18,6 @@ training:
   graph_share: 0.0625
   learning_rate: 0.005
   weight_decay: 0.05
-  self_training: [0.4, 0.65]
+  self_training: [0.1, 0.3, 0.6]
   augment: {zoom: 1.4, colour: 1.0, paste: 1.0, stills: 0.7}
   losses: {links: 4.0, backdrop: 1.0, affinity: 0.1, motion: 1.0, pixel_geometry: 0.5, texture: 0.1, shape: 0.02}

@@ -11,16 +11,34 @@ if TYPE_CHECKING:
     from psgnet.config import load_config
     from psgnet.errors import InputError
     from psgnet.graph.scene_graph import SceneGraph
+    from psgnet.graph.storage import load_graph, save_graph
+    from psgnet.inspection import inspect
     from psgnet.metrics.masks import score
     from psgnet.training.trainer import train
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Model", "SceneGraph", "evaluate", "load", "load_config", "score", "segment", "train"]
+__all__ = [
+    "InputError",
+    "Model",
+    "SceneGraph",
+    "evaluate",
+    "inspect",
+    "load",
+    "load_config",
+    "load_graph",
+    "save_graph",
+    "score",
+    "segment",
+    "train",
+]
 
 _HOMES = {
     "InputError": "errors",
     "SceneGraph": "graph.scene_graph",
+    "inspect": "inspection",
     "load_config": "config",
+    "load_graph": "graph.storage",
+    "save_graph": "graph.storage",
     "score": "metrics.masks",
     "train": "training.trainer",
 }

@@ -1,6 +1,6 @@
 """What users call: load a model, parse frames, segment files, evaluate."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,18 +9,16 @@ from numpy.typing import ArrayLike
 from psgnet.config import Config
 from psgnet.data.clip import Frame
 from psgnet.data.discovery import find_clips
-from psgnet.data.folders import list_files
 from psgnet.errors import InputError
 from psgnet.evaluation import evaluate_network, evaluate_predictions, labelled
-from psgnet.export.masks import write_mask
-from psgnet.files import check_output
+from psgnet.export.table import write_scores
+from psgnet.files import check_output, check_output_file
 from psgnet.graph.scene_graph import SceneGraph
 from psgnet.metrics.means import Scores
 from psgnet.model.network import Network
-from psgnet.model.streaming import ParsedFrame, parse_clips
+from psgnet.model.streaming import parse_clips
 from psgnet.model.weights import choose_device, load_weights
-from psgnet.progress import progress_bar
-from psgnet.threads import ordered_map
+from psgnet.segmentation import choose_exporters, export_clips
 
 
 class Model:
@@ -55,30 +53,25 @@ def segment(
     out: str | Path,
     model: Model,
     *,
+    export: str | Sequence[str] = "png",
+    split: str | None = None,
     stills: bool = False,
     overwrite: bool = False,
     progress: bool = False,
 ) -> int:
-    """Write out/masks/<clip>/<frame>.png for every frame of `source`, and give how many."""
-    masks = Path(out) / "masks"
-    clips = find_clips(source, skip=masks)
-    check_output(Path(out), [masks.name], overwrite)
-    stale = {path for clip in clips for path in list_files(masks / clip.name, {".png"})}
+    """Write each `export` of `source` in `out`, and give the number of frames.
 
-    def write(parsed: ParsedFrame) -> Path:
-        path = masks / clips[parsed.clip].name / f"{parsed.frame.name}.png"
-        write_mask(parsed.graph.masks(), path)
-        return path
-
-    jobs = parse_clips(model.network, (clip.frames() for clip in clips), stills)
-    expected, done = sum(map(len, clips)), 0
-    with progress_bar("Segmenting", progress) as report:
-        for done, path in enumerate(ordered_map(write, jobs), 1):
-            stale.discard(path)
-            report(done / expected, path.parent.name)
-    for path in stale:
-        path.unlink()
-    return done
+    `png` is out/masks/<clip>/<frame>.png. The others are `davis`, `coco`, `ytvis`, `overlay` and `graph`.
+    """
+    out = Path(out)
+    exporters = choose_exporters(export, out)
+    outputs = [name for exporter in exporters for name in exporter.outputs]
+    clips = find_clips(source, split, skip=[out / name for name in (*outputs, "masks", "overlays")])
+    check_output(out, outputs, overwrite)
+    for name in outputs:
+        if Path(source).resolve().is_relative_to((out / name).resolve()):
+            raise InputError(f"{source}: lies in {out / name}, where results would replace it; choose another --out")
+    return export_clips(model.network, clips, exporters, stills, progress)
 
 
 def evaluate(
@@ -86,17 +79,26 @@ def evaluate(
     model: Model | None = None,
     *,
     predictions: str | Path | None = None,
+    split: str | None = None,
     stills: bool = False,
     protocol: str = "default",
+    csv: str | Path | None = None,
+    overwrite: bool = False,
     progress: bool = False,
 ) -> Scores:
-    """Score a model, or a folder of predicted masks, against the true masks in `data`."""
+    """Score a model, or a folder of predicted masks, against the true masks in `data`. `csv` gets a row a clip."""
     if predictions is not None and (model is not None or stills):
         raise InputError(f"{predictions}: predictions are scored as they are, without a model or --stills")
-    clips = labelled(find_clips(data), data)
+    if csv is not None:
+        check_output_file(Path(csv), overwrite)
+    clips = labelled(find_clips(data, split, usual_split="val"), data)
     if predictions is not None:
-        return evaluate_predictions(Path(predictions), clips, protocol, progress)
-    return evaluate_network((model or load()).network, clips, stills, protocol, progress)
+        scores = evaluate_predictions(Path(predictions), clips, protocol, progress)
+    else:
+        scores = evaluate_network((model or load()).network, clips, stills, protocol, progress)
+    if csv is not None:
+        write_scores(scores.clips, Path(csv))
+    return scores.overall
 
 
 def _as_frame(frame: ArrayLike) -> Frame:

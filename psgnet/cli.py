@@ -5,9 +5,12 @@ import ctypes
 import json
 import logging
 import platform
+import signal
 import sys
 import time
+import warnings
 from pathlib import Path
+from typing import Any
 
 import psgnet
 from psgnet.errors import InputError
@@ -20,6 +23,8 @@ def main(arguments: list[str] | None = None) -> int:
     options = _parser().parse_args(arguments, argparse.Namespace(started=time.monotonic()))
     logging.basicConfig(format="%(message)s")
     logging.getLogger("psgnet").setLevel(logging.INFO)
+    warnings.filterwarnings("ignore", "Image size")  # Pillow's; our own limit is lower, and refuses in one line
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that half-written files are cleared away
     _keep_freed_memory()
     try:
         options.command(options)
@@ -44,23 +49,19 @@ def _train(options: argparse.Namespace) -> None:
 
 def _segment(options: argparse.Namespace) -> None:
     model = psgnet.load(options.model, options.device)
-    count = psgnet.segment(
-        options.source, options.out, model, stills=options.stills, overwrite=options.overwrite, progress=True
-    )
-    print(f"Wrote {count} {'mask' if count == 1 else 'masks'} in {options.out / 'masks'}")
+    settings = _settings(options, "export", "split", "stills", "overwrite")
+    count = psgnet.segment(options.source, options.out, model, **settings, progress=True)
+    print(f"Segmented {count} {'frame' if count == 1 else 'frames'} into {options.out}")
 
 
 def _evaluate(options: argparse.Namespace) -> None:
     model = psgnet.load(options.model, options.device) if options.model else None
-    scores = psgnet.evaluate(
-        options.data,
-        model,
-        predictions=options.predictions,
-        stills=options.stills,
-        protocol=options.protocol,
-        progress=True,
-    )
-    _print_scores(scores, options.json)
+    settings = _settings(options, "predictions", "split", "stills", "protocol", "csv", "overwrite")
+    _print_scores(psgnet.evaluate(options.data, model, **settings, progress=True), options.json)
+
+
+def _inspect(options: argparse.Namespace) -> None:
+    _print_facts(psgnet.inspect(options.data, **_settings(options, "split", "sheet", "overwrite")), options.json)
 
 
 def _demo(options: argparse.Namespace) -> None:
@@ -70,10 +71,22 @@ def _demo(options: argparse.Namespace) -> None:
     print(f"The scenes, the model and its masks are in {options.out}")
 
 
+def _settings(options: argparse.Namespace, *names: str) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in names}
+
+
 def _print_scores(scores: dict[str, float | None], as_json: bool) -> None:
-    rounded = {name: value and round(value, 4) for name, value in scores.items()}
-    lines = (f"{name:<22}{'-' if value is None else value}" for name, value in rounded.items())
-    print(json.dumps(rounded) if as_json else "\n".join(lines))
+    _print_facts({name: value and round(value, 4) for name, value in scores.items()}, as_json)
+
+
+def _print_facts(facts: dict[str, Any], as_json: bool) -> None:
+    print(json.dumps(facts) if as_json else "\n".join(f"{name:<22}{_as_text(value)}" for name, value in facts.items()))
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, dict):
+        value = [f"{name} {count}" for name, count in value.items()]
+    return "-" if value in (None, []) else ", ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
 def _keep_freed_memory() -> None:
@@ -93,16 +106,17 @@ def _parser() -> argparse.ArgumentParser:
 
     train = commands.add_parser("train", help="learn from clips, without their masks")
     train.set_defaults(command=_train)
-    train.add_argument("data", nargs="+", type=Path, metavar="DATA", help="clip folders, images or videos")
+    train.add_argument("data", nargs="+", type=Path, metavar="DATA", help="data sets, images or videos")
     train.add_argument("--out", required=True, type=Path, metavar="RUN", help="folder for the weights and the log")
     train.add_argument("--config", metavar="NAME|FILE", help="a recipe (default, psgnet-s, psgnet-m) or a YAML file")
     budget = train.add_mutually_exclusive_group()
     budget.add_argument("--minutes", type=float, metavar="M", help="wall time for the whole command (the recipe's: 15)")
     budget.add_argument("--steps", type=int, metavar="N", help="train for this many steps instead")
-    train.add_argument("--seed", type=int, default=0, metavar="S")
+    train.add_argument("--seed", type=int, metavar="S", help="default: 0")
     train.add_argument("--rgb-only", action="store_true", help="hide depth and normals")
     train.add_argument("--init", type=Path, metavar="MODEL", help=f"start from {MODEL_HELP}")
     train.add_argument("--val", type=Path, metavar="DATA", help="log scores on a sample of these labelled clips")
+    train.add_argument("--resume", action="store_true", help="go on from the checkpoint in RUN, if there is one")
 
     segment = commands.add_parser("segment", help="write a mask for each frame")
     segment.set_defaults(command=_segment)
@@ -112,16 +126,28 @@ def _parser() -> argparse.ArgumentParser:
     segment.add_argument("--out", required=True, type=Path, metavar="DIR", help="gets masks/<clip>/<frame>.png")
     segment.add_argument("--model", type=Path, help=MODEL_HELP)
     segment.add_argument("--stills", action="store_true", help=STILLS_HELP)
+    segment.add_argument(
+        "--export",
+        nargs="+",
+        default="png",
+        metavar="FORMAT",
+        help="png (the default), davis, coco, ytvis, overlay, graph",
+    )
 
     evaluate = commands.add_parser("evaluate", help="score a model, or any tool's masks")
     evaluate.set_defaults(command=_evaluate)
-    evaluate.add_argument("data", type=Path, metavar="DATA", help="clip folders with true masks")
+    evaluate.add_argument("data", type=Path, metavar="DATA", help="a data set with true masks")
     subject = evaluate.add_mutually_exclusive_group()
     subject.add_argument("--model", type=Path, help=MODEL_HELP)
     subject.add_argument("--predictions", type=Path, metavar="MASKS", help="a folder of <clip>/<frame>.png")
     evaluate.add_argument("--stills", action="store_true", help=STILLS_HELP)
-    evaluate.add_argument("--protocol", default="default", metavar="NAME", help="default, paper (64x64) or davis")
-    evaluate.add_argument("--json", action="store_true", help="print one JSON object")
+    evaluate.add_argument("--protocol", default="default", metavar="NAME", help="default, paper, davis or eisen")
+    evaluate.add_argument("--csv", type=Path, metavar="FILE", help="also write a row of scores for each clip")
+
+    inspect = commands.add_parser("inspect", help="say what a source holds, as psgnet reads it")
+    inspect.set_defaults(command=_inspect)
+    inspect.add_argument("data", type=Path, metavar="DATA", help="a data set, an image or a video")
+    inspect.add_argument("--sheet", type=Path, metavar="FILE.png", help="also write a contact sheet")
 
     demo = commands.add_parser("demo", help="make some scenes, learn from them, score, and write masks")
     demo.set_defaults(command=_demo)
@@ -132,6 +158,10 @@ def _parser() -> argparse.ArgumentParser:
 
     for command in (train, segment, evaluate):
         command.add_argument("--device", default="auto", help="auto (the default), cpu, cuda or cuda:N")
-    for command in (train, segment, demo):
+    for command, usual in ((train, "train"), (segment, "all"), (evaluate, "val"), (inspect, "all")):
+        command.add_argument("--split", metavar="NAME", help=f"of a data set that has splits (default: {usual})")
+    for command in (evaluate, inspect):
+        command.add_argument("--json", action="store_true", help="print one JSON object")
+    for command in (train, segment, evaluate, inspect, demo):
         command.add_argument("--overwrite", action="store_true", help="replace results that are already there")
     return parser

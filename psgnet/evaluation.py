@@ -1,24 +1,27 @@
 """Score a model, or any tool's masks, against the true masks of some clips."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import compress, groupby, islice
 from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from psgnet.data.clip import Clip, Frame
-from psgnet.data.images import check_shape, read_ids
+from psgnet.data.clip import Clip, Frame, check_shape
+from psgnet.data.images import read_ids
 from psgnet.errors import InputError
-from psgnet.metrics.masks import MaskScorer
+from psgnet.metrics.masks import Ids, MaskScorer, find_protocol
 from psgnet.metrics.means import Means, Scores
 from psgnet.metrics.pictures import score_rendering
 from psgnet.model.network import Network
 from psgnet.model.streaming import ParsedFrame, parse_clips
 from psgnet.progress import progress_bar
 from psgnet.threads import ordered_map
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -31,33 +34,49 @@ class Comparison:
     pictures: dict[str, float]  # rendering scores
 
 
+@dataclass(frozen=True)
+class Evaluation:
+    overall: Scores
+    clips: dict[str, Scores]
+
+
 def labelled(clips: list[Clip], source: str | Path) -> list[Clip]:
     """Those of a source's clips that have true masks."""
-    if found := [clip for clip in clips if clip.labelled_frames]:
-        return found
-    raise InputError(f"{source}: has no true masks to score against; they go in <clip>/masks/<frame>.png")
+    has_masks = [bool(clip.labelled_frames) for clip in clips]
+    if not any(has_masks):
+        raise InputError(f"{source}: has no true masks to score against; they go in <clip>/masks/<frame>.png")
+    if left := has_masks.count(False):
+        first = clips[has_masks.index(False)].name
+        log.warning(
+            "%s: %d of %d clips have no true masks and are not scored, such as %s", source, left, len(clips), first
+        )
+    return list(compress(clips, has_masks))
 
 
-def evaluate_network(network: Network, clips: list[Clip], stills: bool, protocol: str, progress: bool) -> Scores:
+def evaluate_network(network: Network, clips: list[Clip], stills: bool, protocol: str, progress: bool) -> Evaluation:
     """Mask scores of the top level, and rendering scores of level 1."""
-
-    wanted = [set(clip.labelled_frames) for clip in clips]
+    wanted, stills = (
+        [set(_scored_frames(clip, protocol)) for clip in clips],
+        stills or find_protocol(protocol).first_only,
+    )
 
     def frames(clip: Clip, names: set[str]) -> Iterator[Frame]:
         """Unlabelled frames are parsed too, where motion and tracking need them."""
-        return (frame for frame in clip.frames(geometry=True) if frame.name in names or not stills)
+        every = clip.frames(geometry=True)
+        return islice((frame for frame in every if frame.name in names), len(names)) if stills else every
 
     def compare(parsed: ParsedFrame) -> Comparison:
         clip = clips[parsed.clip]
-        pictures = score_rendering(parsed.graph.render(), parsed.frame, parsed.previous)
-        return Comparison(clip.name, clip.true_ids(parsed.frame.name), parsed.graph.masks(), pictures)
+        graph = parsed.graph if clip.has_background else parsed.graph.all_objects()
+        pictures = score_rendering(graph.render(), parsed.frame, parsed.previous)
+        return Comparison(clip.name, clip.true_ids(parsed.frame.name), graph.masks(), pictures)
 
     every = parse_clips(network, map(frames, clips, wanted), stills)
     scored = (parsed for parsed in every if parsed.frame.name in wanted[parsed.clip])
     return _score(ordered_map(compare, scored), len(clips), protocol, progress)
 
 
-def evaluate_predictions(folder: Path, clips: list[Clip], protocol: str, progress: bool) -> Scores:
+def evaluate_predictions(folder: Path, clips: list[Clip], protocol: str, progress: bool) -> Evaluation:
     """`folder` holds <clip>/<frame>.png for every true mask."""
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
@@ -70,19 +89,28 @@ def evaluate_predictions(folder: Path, clips: list[Clip], protocol: str, progres
         check_shape(path, predicted.shape, truth.shape)
         return Comparison(clip.name, truth, predicted, {})
 
-    comparisons = (compare(clip, frame) for clip in clips for frame in clip.labelled_frames)
+    comparisons = (compare(clip, frame) for clip in clips for frame in _scored_frames(clip, protocol))
     return _score(comparisons, len(clips), protocol, progress)
 
 
-def _score(comparisons: Iterable[Comparison], clips: int, protocol: str, progress: bool) -> Scores:
-    masks, pictures = MaskScorer(protocol), Means()
+def _scored_frames(clip: Clip, protocol: str) -> list[str]:
+    return clip.labelled_frames[: 1 if find_protocol(protocol).first_only else None]
 
-    def mask_pair(frame: Comparison) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-        pictures.add(**frame.pictures)
-        return frame.truth, frame.predicted
+
+def _score(comparisons: Iterable[Comparison], clips: int, protocol: str, progress: bool) -> Evaluation:
+    all_masks, all_pictures, rows = MaskScorer(protocol), Means(), {}
+
+    def mask_pairs(frames: Iterable[Comparison], pictures: Means) -> Iterator[tuple[Ids, Ids]]:
+        for frame in frames:
+            pictures.add(**frame.pictures)
+            yield frame.truth, frame.predicted
 
     with progress_bar("Scoring", progress) as report:
-        for done, (name, frames) in enumerate(groupby(comparisons, attrgetter("clip")), 1):
-            masks.add_clip(map(mask_pair, frames))
-            report(done / clips, name)
-    return masks.result() | pictures.result()
+        for name, frames in groupby(comparisons, attrgetter("clip")):
+            masks, pictures = MaskScorer(protocol), Means()
+            masks.add_clip(mask_pairs(frames, pictures))
+            rows[name] = masks.result() | pictures.result()
+            all_masks.absorb(masks)
+            all_pictures.absorb(pictures)
+            report(len(rows) / clips, name)
+    return Evaluation(all_masks.result() | all_pictures.result(), rows)

@@ -6,8 +6,10 @@ structured-light sensor's noise is even. Depth 0 means missing.
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
 
 from psgnet.data.camera import Camera
+from psgnet.data.resize import resize_nearest
 from psgnet.jit import compiled
 
 Floats = NDArray[np.float32]
@@ -15,6 +17,7 @@ Floats = NDArray[np.float32]
 NOISE_BASELINE = 3  # pixels: sensors' errors are shared between close neighbours
 TOLERABLE_SLOPE_NOISE = 0.15  # noise as a share of the distance between neighbouring points
 MAX_SMOOTHING_RADIUS = 4  # pixels
+ALIGNMENT_SIZE = 64  # pixels a side
 MIN_TERRACES = 16  # fewer distinct depths than this are flat things, not rounding
 
 
@@ -79,6 +82,15 @@ def _smooth(inverse: Floats, radius: int, tolerance: float) -> Floats:
 def normals_from_depth(depth: Floats, camera: Camera) -> Floats:
     """Unit normals [H, W, 3] in the camera's frame, and zeros where a slope cannot be had."""
     return _normals(invert(depth), camera.focal_length(len(depth)))
+
+
+def align_normals(normals: Floats, depth: Floats, camera: Camera) -> Floats:
+    """Swap and flip the axes of `normals` [H, W, 3] to the camera's, by how they agree with the slopes of `depth`."""
+    coarse = tuple(max(1, side * ALIGNMENT_SIZE // max(depth.shape)) for side in depth.shape)
+    derived = normals_from_depth(resize_nearest(depth, coarse), camera)
+    agreement = derived.reshape(-1, 3).T @ resize_nearest(normals, coarse).reshape(-1, 3)
+    axes, stored = linear_sum_assignment(np.abs(agreement), maximize=True)
+    return normals[..., stored] * np.sign(agreement[axes, stored])
 
 
 @compiled

@@ -1,1 +1,1 @@
-"""Writers."""
+"""Writers of what other tools read."""

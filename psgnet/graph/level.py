@@ -1,6 +1,6 @@
 """One level of a scene graph: a flat table with a row for each node, across all frames."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -36,6 +36,28 @@ class Level:
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.name!r}, {len(self)} nodes, {len(self.edges)} edges)"
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Level):
+            return NotImplemented
+        ours, theirs = self.columns(), other.columns()
+        alike = self.name == other.name and ours.keys() == theirs.keys()
+        return alike and all(np.array_equal(values, theirs[name]) for name, values in ours.items())
+
+    def columns(self) -> dict[str, NDArray[Any]]:
+        """The arrays that this level has, by name."""
+        return {name: values for name, values in vars(self).items() if isinstance(values, np.ndarray)}
+
+    def split(self) -> list[Self]:
+        """The tables of single frames: the reverse of `concatenate`."""
+        tables, owners = [], self.frame[self.edges[:, 0]]
+        for frame in range(self.frame[-1] + 1):
+            rows, edges = (slice(*np.searchsorted(frames, [frame, frame + 1])) for frames in (self.frame, owners))
+            columns: dict[str, Any] = {name: values[rows] for name, values in self.columns().items()}
+            parent = columns["parent"] - max(columns["parent"].min(), 0)  # every parent has a child
+            moved = {"frame": columns["frame"] - frame, "parent": parent, "edges": self.edges[edges] - rows.start}
+            tables.append(replace(self, **columns | moved))
+        return tables
 
     @classmethod
     def concatenate(cls, levels: list[Self]) -> Self:

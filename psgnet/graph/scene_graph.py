@@ -56,6 +56,19 @@ class SceneGraph:
         """The same graph with other ids [N] for its objects."""
         return replace(self, levels=(*self.levels[:-1], replace(self.objects, track=track)))
 
+    def all_objects(self) -> Self:
+        """A single frame's graph with no background: each floor and wall has an id of its own, after the things'."""
+        objects = self.objects
+        track = np.where(objects.background, objects.track.max() + np.cumsum(objects.background), objects.track)
+        return replace(self, levels=(*self.levels[:-1], replace(objects, track=track, background=track == 0)))
+
+    def frames(self) -> list[Self]:
+        """The graph of each frame: the reverse of `stack`."""
+        starts = np.searchsorted(self.levels[0].frame, np.arange(self.levels[0].frame[-1] + 1)).tolist()
+        by_frame = zip(*(level.split() for level in self.levels), strict=True)
+        pixels = self.pixels.reshape(-1, *self.pixels.shape[-2:])
+        return [type(self)(levels, rows - start) for levels, rows, start in zip(by_frame, pixels, starts, strict=True)]
+
     @classmethod
     def stack(cls, graphs: list[Self]) -> Self:
         """The graph of a run of frames, from those of single frames of one size."""
@@ -64,6 +77,11 @@ class SceneGraph:
         pixels = np.stack([graph.pixels for graph in graphs])
         pixels += np.searchsorted(levels[0].frame, np.arange(len(graphs))).astype(np.int32)[:, None, None]
         return cls(levels, pixels)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, SceneGraph):
+            return NotImplemented
+        return self.levels == other.levels and np.array_equal(self.pixels, other.pixels)
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{len(level)} {level.name}" for level in self.levels)

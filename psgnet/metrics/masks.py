@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,22 +26,28 @@ class Protocol:
     size: int | None  # both maps are first strided down to this many pixels a side
     empty_boundf: float  # where neither mask has a boundary
     tracks: bool = False  # whether DAVIS's J and F are given too
+    first_only: bool = False  # whether a clip is scored on its first labelled frame alone, taken as a still
 
 
 PROTOCOLS = {
     "default": Protocol(size=None, empty_boundf=0.0),
     "paper": Protocol(size=PAPER_SIZE, empty_boundf=1.0),
     "davis": Protocol(size=None, empty_boundf=0.0, tracks=True),
+    "eisen": Protocol(size=None, empty_boundf=0.0, first_only=True),
 }
+
+
+def find_protocol(name: str) -> Protocol:
+    if name not in PROTOCOLS:
+        raise InputError(f"no protocol is called '{name}'; {suggest(name, PROTOCOLS)}")
+    return PROTOCOLS[name]
 
 
 class MaskScorer:
     """Takes clips one at a time, and keeps only sums."""
 
     def __init__(self, protocol: str = "default") -> None:
-        if protocol not in PROTOCOLS:
-            raise InputError(f"no protocol is called '{protocol}'; {suggest(protocol, PROTOCOLS)}")
-        self.protocol = PROTOCOLS[protocol]
+        self.protocol = find_protocol(protocol)
         self.means = Means()
         self.frames = self.skipped = 0
 
@@ -48,7 +55,7 @@ class MaskScorer:
         """Each frame is (truth, predicted), both [H, W]. True id 0 is background, and negative ids are void."""
         whole_clip: Counter[tuple[int, int]] = Counter()
         tracks = TrackScorer()
-        for truth, predicted in frames:
+        for truth, predicted in islice(frames, 1 if self.protocol.first_only else None):
             table = self._tabulate(truth, predicted)
             if self.protocol.tracks:
                 tracks.add(truth, predicted, table)
@@ -65,6 +72,10 @@ class MaskScorer:
             self.means.add(video_fg_ari=_sparse_rand_index(whole_clip))
         for j, f in tracks.result():
             self.means.add(j=j, f=f, j_and_f=(j + f) / 2)
+
+    def absorb(self, other: "MaskScorer") -> None:
+        self.means.absorb(other.means)
+        self.frames, self.skipped = self.frames + other.frames, self.skipped + other.skipped
 
     def result(self) -> Scores:
         """Scores are None if no frame showed an object."""

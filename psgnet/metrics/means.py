@@ -15,5 +15,10 @@ class Means:
             self.sums[name] += float(value)
             self.counts[name] += 1
 
+    def absorb(self, other: "Means") -> None:
+        for name, total in other.sums.items():
+            self.sums[name] += total
+            self.counts[name] += other.counts[name]
+
     def result(self) -> dict[str, float]:
         return {name: total / self.counts[name] for name, total in self.sums.items()}

@@ -18,7 +18,7 @@ COLOUR_TOLERANCE = 300.0  # squared RGB distance that halves a vote
 def cells_to_pixels(labels: NDArray[np.int64], links: NDArray[np.float32], rgb: Image) -> Labels:
     """Each pixel of the working image joins the neighbouring cell that links to it best. Colour settles close calls."""
     height, width = rgb.shape[:2]
-    owners, best = np.empty((height, width), np.int32), np.full((height, width), -np.inf, np.float32)
+    owners, best = np.zeros((height, width), np.int32), np.full((height, width), -np.inf, np.float32)
     for row in range(labels.shape[0]):
         for column in range(labels.shape[1]):
             y, x = STRIDE * row, STRIDE * column

@@ -9,6 +9,7 @@ import json
 import os
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby, islice, takewhile
 from pathlib import Path
@@ -40,6 +41,11 @@ class Shard:
     has_motion: bool
     motion_frames: list[int]  # those that only motion taught
 
+    def is_whole(self) -> bool:
+        return (cache_folder() / self.file).stat().st_size == self.frames * record_type(
+            (self.height, self.width)
+        ).itemsize
+
     def read(self, frame: int) -> np.void:
         kind = record_type((self.height, self.width))
         record: np.void = np.fromfile(cache_folder() / self.file, kind, count=1, offset=frame * kind.itemsize)[0]
@@ -53,14 +59,20 @@ def cache_folder() -> Path:
 def prepare(clip: Clip, size: int, geometry: bool, motion: bool, go_on: Callable[[], bool]) -> Iterator[Shard]:
     """A clip's shards: from the cache, or else made from its frames for as long as `go_on` allows another."""
     stamps = [(str(path.absolute()), (stat := path.stat()).st_size, stat.st_mtime_ns) for path in clip.files()]
-    key = hashlib.sha256(repr((VERSION, size, geometry, motion, clip.settings, stamps)).encode()).hexdigest()[:32]
+    key = hashlib.sha256(
+        repr((VERSION, size, geometry, motion, clip.format, clip.settings, stamps)).encode()
+    ).hexdigest()[:32]
     index = cache_folder() / f"{key}.json"
-    if index.exists():
+    with suppress(FileNotFoundError, ValueError):  # a crash may have left the index empty
         shards = [Shard(**fields) for fields in json.loads(index.read_bytes())]
-        if all((cache_folder() / shard.file).exists() for shard in shards):
-            yield from shards
-            return
+        if all(shard.is_whole() for shard in shards):
+            return iter(shards)
+    return _make(clip, size, geometry, motion, go_on, index)
 
+
+def _make(
+    clip: Clip, size: int, geometry: bool, motion: bool, go_on: Callable[[], bool], index: Path
+) -> Iterator[Shard]:
     shards, whole = [], True
 
     def allowed(_: Frame) -> bool:
@@ -70,7 +82,7 @@ def prepare(clip: Clip, size: int, geometry: bool, motion: bool, go_on: Callable
     coming = make_records(takewhile(allowed, clip.frames(geometry)), clip.camera, size, motion)
     for _, run in groupby(coming, lambda record: record.dtype):
         while records := list(islice(run, SHARD_FRAMES)):
-            shards.append(_write_shard(key, np.concatenate(records)))
+            shards.append(_write_shard(index.stem, np.concatenate(records)))
             yield shards[-1]
     if whole:
         with replacing(index) as partial:

@@ -2,11 +2,10 @@
 
 import time
 from collections.abc import Callable
-from itertools import count
+from copy import deepcopy
 
 import torch
 
-from psgnet.errors import InputError
 from psgnet.metrics.means import Means, Scores
 from psgnet.model.network import Network
 from psgnet.progress import Report
@@ -18,49 +17,66 @@ from psgnet.training.run import Run
 from psgnet.training.self_training import relabel
 
 LOG_STEPS = 50
-MILESTONES = 5  # times in a run that the weights are saved and validated, the end included
+MILESTONES = 5  # times in a run that the weights are validated and saved, the end included
+SAVE_SECONDS = 20.0  # between those, the longest that work goes unsaved
 CLOSING_SECONDS = 3.0  # kept back from a time budget, to save and exit
 
 
 def fit(
     network: Network, batches: Batches, budget: Budget, run: Run, validate: Callable[[], Scores] | None, report: Report
 ) -> None:
-    """Train until the budget is spent. Validation is only logged: nothing in the run depends on its scores."""
-    config = run.config.training
-    optimiser, recent = Optimiser(network, config.weight_decay), Means()
+    """Train from the run's position until the budget is spent. Nothing in the run depends on validation's scores."""
+    config, position, checkpoint = run.job.config.training, run.position, run.checkpoint
+    optimiser, recent = _restore(network, batches, run), Means()
     weights = config.losses.model_dump()
-    deadline, since, milestone = budget.deadline - CLOSING_SECONDS, time.monotonic(), 1
-    budget.deadline, spent = deadline, 0.0
-    rounds = sorted(config.self_training) if network.config.needs_teacher and batches.motion_frames else []
-    network.train()
+    rounds = config.self_training if network.config.needs_teacher and batches.motion_frames else ()
+    budget.deadline = deadline = budget.deadline - CLOSING_SECONDS
+    saved = time.monotonic()
+    since = saved - position.training_seconds
+    spent = budget.spent(position.step, since)
 
-    for step in count(1):
-        losses = compute_losses(network, batches[step - 1], config, step - 1)
+    while True:
+        losses = compute_losses(network.train(), batches[position.step], config, position.step)
         total = torch.stack([weights[name] * loss for name, loss in losses.items()]).sum()
-        if not total.isfinite():
-            raise InputError(f"{run.folder}: the loss is {total.item()} at step {step}; lower training.learning_rate")
+        run.check_finite(total)
         total.backward()
-        rate = config.learning_rate * rate_factor(spent)
+        rate = config.learning_rate * max(rate_factor(spent), 0)
         optimiser.step(rate)
 
+        step, before = position.step + 1, position.spent
         spent = budget.spent(step, since)
+        position.step, position.spent = step, spent
         recent.add(**{name: loss.item() for name, loss in losses.items()})
         report(spent, f"step {step}")
         if step % LOG_STEPS == 0 or spent >= 1:
             means = recent.result()
             run.log(step, learning_rate=rate, loss=sum(weights[name] * means[name] for name in means), losses=means)
             recent = Means()
-        if rounds and rounds[0] <= spent < 1:
-            rounds = [share for share in rounds if share > spent]
+        if any(before <= share < spent < 1 for share in rounds):
+            checkpoint.labeller, position.labelled_at = deepcopy(network.state_dict()), step
             run.log(step, self_taught_frames=relabel(network.eval(), batches, step))
-            network.train()
-        if spent * MILESTONES >= milestone:
-            milestone, before = int(spent * MILESTONES) + 1, time.monotonic()
-            run.save(network)
-            if validate:
-                network.eval()
-                run.log(step, val=validate())
-                network.train()
-            if spent >= 1:
-                return
-            budget.deadline = deadline - (time.monotonic() - before)  # the last milestone will take as long
+
+        now, milestone = time.monotonic(), spent >= 1 or int(spent * MILESTONES) > int(before * MILESTONES)
+        if milestone and validate:
+            network.eval()
+            run.log(step, val=validate())
+        if milestone or now > saved + SAVE_SECONDS:
+            position.training_seconds = time.monotonic() - since
+            run.save(network, optimiser)
+            saved = time.monotonic()
+        if spent >= 1:
+            return
+        if milestone:
+            budget.deadline = deadline - (saved - now)  # the last one will take as long
+
+
+def _restore(network: Network, batches: Batches, run: Run) -> Optimiser:
+    checkpoint, optimiser = run.checkpoint, Optimiser(network, run.job.config.training.weight_decay)
+    if checkpoint.labeller:
+        labeller = deepcopy(network)
+        labeller.load_state_dict(checkpoint.labeller)
+        relabel(labeller.eval(), batches, run.position.labelled_at)
+    if checkpoint.optimiser:
+        optimiser.load(checkpoint.optimiser)
+    torch.set_rng_state(checkpoint.random["cpu"])
+    return optimiser

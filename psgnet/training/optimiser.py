@@ -14,6 +14,7 @@ from psgnet.model.network import Network
 MOMENTUM = 0.9
 QUINTIC = (3.4445, -4.7750, 2.0315)  # pulls singular values in (0, 1] toward 1
 ITERATIONS = 4
+MOMENTS = ("exp_avg", "exp_avg_sq")  # Adam's
 
 
 def orthogonalise(matrix: Tensor) -> Tensor:
@@ -35,6 +36,21 @@ class Optimiser:
         self.momenta = [torch.zeros_like(kernel) for kernel in self.kernels]
         rest: Iterable[Tensor] = (p for p in network.parameters() if all(p is not kernel for kernel in self.kernels))
         self.adam = torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=0.01, fused=True)
+
+    def state(self) -> dict[str, Tensor]:
+        adam = self.adam.state_dict()["state"]
+        moments = {f"adam.{index}.{name}": value for index, state in adam.items() for name, value in state.items()}
+        return moments | {f"muon.{index}": momentum for index, momentum in enumerate(self.momenta)}
+
+    def load(self, state: dict[str, Tensor]) -> None:
+        for index, momentum in enumerate(self.momenta):
+            momentum.copy_(state[f"muon.{index}"])
+        for index, parameter in enumerate(self.adam.param_groups[0]["params"]):
+            if f"adam.{index}.step" in state:  # fused Adam needs its moments laid out in memory as the parameter is
+                moments = {name: torch.empty_like(parameter).copy_(state[f"adam.{index}.{name}"]) for name in MOMENTS}
+                self.adam.state[parameter] = moments | {
+                    "step": state[f"adam.{index}.step"].to(parameter.device, copy=True)
+                }
 
     @torch.no_grad()
     def step(self, learning_rate: float) -> None:

@@ -1,20 +1,23 @@
 """Before the first step: read the clips, run the teachers, and see that there is something to learn."""
 
 import logging
+import math
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count
+from functools import partial
 from threading import Event
 
 import numpy as np
 import torch
 
-from psgnet.config import AugmentConfig, ModelConfig
+from psgnet.config import AugmentConfig
 from psgnet.data.clip import Clip
 from psgnet.errors import InputError
 from psgnet.model.network import Network
 from psgnet.progress import progress_bar
 from psgnet.teachers.cache import Shard, prepare
 from psgnet.training.budget import Budget
+from psgnet.training.checkpoint import Job
 
 MIN_READ = 100  # frames that are looked at, however late it is, before giving up
 FEW_LESSONS = 20  # frames
@@ -22,10 +25,12 @@ FEW_LESSONS = 20  # frames
 log = logging.getLogger(__name__)
 
 
-def prepare_clips(
-    clips: list[Clip], name: str, model: ModelConfig, rgb_only: bool, budget: Budget, progress: bool
-) -> list[Shard]:
-    """The clips' shards. If time runs short, those of a random part of them. `name` is for messages."""
+def prepare_clips(clips: list[Clip], name: str, job: Job, budget: Budget, earlier: int, progress: bool) -> list[Shard]:
+    """The clips' shards. If time runs short, those of a random part of them. `name` is for messages.
+
+    A run on the clock that had `earlier` frames before it stopped spends no time on more.
+    """
+    model, rgb_only = job.config.model, job.rgb_only
     depth = any(clip.has_depth for clip in clips)
     geometry_teaches = depth and not rgb_only and not model.needs_motion
     taught = model.needs_teacher or model.needs_motion
@@ -34,7 +39,11 @@ def prepare_clips(
     if taught and not geometry_teaches and all(len(clip) == 1 for clip in clips):
         raise InputError(f"{name}: single frames show no motion to learn from; {advice}")
 
-    shards = _read(clips, model.image_size, not rgb_only, taught, budget, progress)
+    pieces = [piece for clip in clips for piece in clip.pieces()]
+    enough = earlier if earlier and budget.steps is None else math.inf
+    shards = _read(
+        pieces, partial(prepare, size=model.image_size, geometry=not rgb_only, motion=taught), budget, enough, progress
+    )
     useful = [shard for shard in shards if (shard.has_motion if model.needs_motion else shard.has_objects)]
     lessons = sum(shard.frames for shard in useful)
     if taught and not lessons:
@@ -48,21 +57,31 @@ def prepare_clips(
     return shards
 
 
-def _read(clips: list[Clip], size: int, geometry: bool, motion: bool, budget: Budget, progress: bool) -> list[Shard]:
+def _read(
+    clips: list[Clip], teach: Callable[..., Iterator[Shard]], budget: Budget, enough: float, progress: bool
+) -> list[Shard]:
     shards: list[list[Shard]] = [[] for _ in clips]
-    abandoned, frames_read, expected = Event(), count(1), sum(map(len, clips))
+    abandoned, expected = Event(), sum(map(len, clips))
+    looked_at = prepared = 0  # frames
 
     with progress_bar("Teaching", progress) as report, ThreadPoolExecutor(torch.get_num_threads()) as pool:
 
+        def must_stop() -> bool:
+            late = budget.teachers_must_stop() and (prepared > 0 or looked_at > MIN_READ)
+            return late or prepared >= enough or abandoned.is_set()
+
         def go_on() -> bool:
-            done = next(frames_read)
-            report(done / expected, "")
-            return not (abandoned.is_set() or (budget.teachers_must_stop() and (done > MIN_READ or any(shards))))
+            nonlocal looked_at
+            looked_at += 1
+            report(looked_at / expected, "")
+            return not must_stop()
 
         def read(index: int) -> None:
-            if not (abandoned.is_set() or (budget.teachers_must_stop() and any(shards))):
-                for shard in prepare(clips[index], size, geometry, motion, go_on):
+            nonlocal prepared
+            if not must_stop():
+                for shard in teach(clips[index], go_on=go_on):
                     shards[index].append(shard)
+                    prepared += shard.frames
 
         try:
             list(pool.map(read, np.random.default_rng(0).permutation(len(clips))))

@@ -13,7 +13,7 @@ from psgnet.training.batches import Batches
 
 Labels = NDArray[np.int16]
 
-SURE_THING = 0.15  # chance of backdrop. At 0.3, shadows and rugs are taken up, and each round adds more
+SURE_THING = 0.2  # chance of backdrop. At 0.3, shadows and rugs are taken up, and each round adds more
 MIN_STILL = 0.4  # of a segment: any less is a mover's fringe, and no new thing
 MIN_AREA = 0.004  # of the frame
 DRAWS_PER_FRAME = 3  # a round labels no more than one frame for this many that training has drawn

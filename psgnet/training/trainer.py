@@ -6,22 +6,22 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-import torch
-
 from psgnet.config import Config, load_config
 from psgnet.data.clip import Clip
 from psgnet.data.discovery import find_clips
-from psgnet.errors import InputError
 from psgnet.evaluation import evaluate_network, labelled
 from psgnet.files import check_output
+from psgnet.metrics.means import Scores
 from psgnet.model.network import Network
-from psgnet.model.weights import choose_device, load_weights
+from psgnet.model.weights import WEIGHTS_NAME, choose_device, save_weights
 from psgnet.progress import progress_bar
 from psgnet.training.batches import Batches
 from psgnet.training.budget import Budget
+from psgnet.training.checkpoint import load_checkpoint
 from psgnet.training.loop import fit
 from psgnet.training.preparation import note_what_is_taught, prepare_clips
-from psgnet.training.run import RUN_FILES, Run
+from psgnet.training.run import CHECKPOINT_NAME, RUN_FILES, Run
+from psgnet.training.start import Request, begin, go_on
 
 VAL_FRAMES = 100
 
@@ -35,11 +35,13 @@ def train(
     config: str | Path | Config | None = None,
     minutes: float | None = None,
     steps: int | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     rgb_only: bool = False,
+    split: str | None = None,
     init: str | Path | None = None,
     val: str | Path | None = None,
     device: str = "auto",
+    resume: bool = False,
     overwrite: bool = False,
     progress: bool = False,
     started: float | None = None,
@@ -48,51 +50,53 @@ def train(
 
     `minutes` is wall time for everything, counted from `started` (a `time.monotonic()`; by default, now).
     `config` is a recipe's name or a file; by default it is that of `init`, or else `default`.
+    With `resume`, a run in `out` goes on from its checkpoint, and options that are left out are its own.
     """
     started = time.monotonic() if started is None else started
     out, sources = Path(out), [data] if isinstance(data, str | Path) else list(data)
-    _check_numbers(minutes, steps, seed)
-    check_output(out, RUN_FILES, overwrite)
-    torch.manual_seed(seed)
-    network, config = _build(config, init)
-    network.to(choose_device(device))
-    clips = [clip for source in sources for clip in find_clips(source)]
-    validate = partial(evaluate_network, network, _sample_val(val), True, "default", False) if val else None
+    recipe = load_config(config) if isinstance(config, str | Path) else config
+    request, hardware = Request(recipe, minutes, steps, seed, rgb_only, split), choose_device(device)
+    if resume and (out / CHECKPOINT_NAME).exists():
+        checkpoint = load_checkpoint(out / CHECKPOINT_NAME)
+        clips = _find(sources, split or checkpoint.job.split)
+        network = go_on(checkpoint, request, clips, out / CHECKPOINT_NAME)
+    else:
+        check_output(out, RUN_FILES, overwrite, "--overwrite" if resume else "--resume or --overwrite")
+        clips = _find(sources, split)
+        network, checkpoint = begin(request, clips, init)
+    job, position = checkpoint.job, checkpoint.position
+    if position.spent >= 1:
+        log.info("The run has had its budget already.")
+        save_weights(network, job.config, out / WEIGHTS_NAME)  # it may have stopped just short of this
+        return out
+    network.to(hardware)
+    validate = partial(_validate, network, _sample_val(val)) if val else None
 
-    budget = Budget(steps, started, deadline=started + 60 * (minutes or config.training.minutes))
-    shards = prepare_clips(clips, ", ".join(map(str, sources)), config.model, rgb_only, budget, progress)
-    frames = sum(shard.frames for shard in shards)
-    log.info(
-        "Training on %d frames%s.", frames, ", all that time allowed to prepare" if budget.teachers_must_stop() else ""
-    )
-    note_what_is_taught(network, shards, config.training.augment)
-    run = Run(out, config, started, seed=seed, frames=frames, rgb_only=rgb_only, device=str(network.device))
+    budget = Budget(job.steps, started, deadline=started + 60 * (job.minutes or 0) - position.seconds)
+    shards = prepare_clips(clips, ", ".join(map(str, sources)), job, budget, position.frames, progress)
+    position.frames = sum(shard.frames for shard in shards)
+    cut = ", all that time allowed to prepare" if budget.teachers_must_stop() else ""
+    log.info("Training on %d frames%s%s.", position.frames, cut, f", from step {position.step}" * bool(position.step))
+    if not position.step:
+        note_what_is_taught(network, shards, job.config.training.augment)
+    checkpoint.network, position.taught = network.state_dict(), sorted(network.taught)
+    run = Run(out, checkpoint, started - position.seconds, str(hardware))
     with progress_bar("Training", progress) as report:
-        fit(network, Batches(shards, config.training, seed), budget, run, validate, report)
+        fit(network, Batches(shards, job.config.training, job.seed), budget, run, validate, report)
     return out
 
 
-def _check_numbers(minutes: float | None, steps: int | None, seed: int) -> None:
-    if minutes is not None and steps is not None:
-        raise InputError("give minutes or steps, not both")
-    for name, value in (("minutes", minutes), ("steps", steps)):
-        if value is not None and not 0 < value < float("inf"):
-            raise InputError(f"{name} must be above 0, not {value}")
-    if not 0 <= seed < 2**63:
-        raise InputError(f"the seed must be from 0 to 2^63, not {seed}")
+def _find(sources: list[str | Path], split: str | None) -> list[Clip]:
+    return [clip for source in sources for clip in find_clips(source, split, usual_split="train")]
 
 
-def _build(recipe: str | Path | Config | None, init: str | Path | None) -> tuple[Network, Config]:
-    config = load_config(recipe) if isinstance(recipe, str | Path) else recipe
-    if init is not None:
-        return load_weights(init, config)
-    config = config or load_config()
-    return Network(config.model), config
+def _validate(network: Network, clips: list[Clip]) -> Scores:
+    return evaluate_network(network, clips, stills=True, protocol="default", progress=False).overall
 
 
 def _sample_val(source: str | Path) -> list[Clip]:
     """Evenly spaced clips with about `VAL_FRAMES` frames in all, so that watching costs little of the budget."""
-    clips = labelled(find_clips(source), source)
+    clips = labelled(find_clips(source, usual_split="val"), source)
     clips = clips[:: max(1, sum(map(len, clips)) // VAL_FRAMES)]
     for clip in clips:  # a bad mask should stop the run before it starts
         clip.true_ids(clip.labelled_frames[0])

@@ -4,7 +4,7 @@ from PIL import Image
 
 from psgnet import InputError
 from psgnet.data.clip import VOID
-from psgnet.data.images import read_depth, read_ids, read_normals, read_rgb, read_shape
+from psgnet.data.images import read_depth, read_ids, read_rgb, read_shape, unit_normals
 from psgnet.data.resize import resize_nearest, working_shape
 from psgnet.export.masks import write_mask
 
@@ -43,7 +43,9 @@ def test_coloured_and_pickled_depth_are_refused(tmp_path):
 
 def test_black_and_grey_normals_are_missing(tmp_path):
     Image.fromarray(np.array([[[128, 255, 128], [0, 0, 0], [128, 128, 128]]], np.uint8)).save(tmp_path / "a.png")
-    np.testing.assert_allclose(read_normals(tmp_path / "a.png"), [[[0, 1, 0], [0, 0, 0], [0, 0, 0]]], atol=0.005)
+    np.testing.assert_allclose(
+        unit_normals(read_rgb(tmp_path / "a.png")), [[[0, 1, 0], [0, 0, 0], [0, 0, 0]]], atol=0.005
+    )
 
 
 def test_every_kind_of_mask_gives_the_same_ids(tmp_path):

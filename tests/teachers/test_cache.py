@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -48,3 +49,21 @@ def test_a_clip_that_was_cut_short_is_not_remembered_as_whole(tmp_path, scene):
         write_frame(tmp_path, replace(scene(name)[0], name=str(name)), Camera())
     (short,) = cache.prepare(find_clips(tmp_path)[0], 64, True, False, iter([True, True, False]).__next__)
     assert (short.frames, prepared(tmp_path)[0].frames) == (2, 3)
+
+
+@pytest.mark.parametrize("pattern", ["*.json", "*.frames"])
+def test_a_damaged_entry_is_made_again(tmp_path, scene, monkeypatch, pattern):
+    monkeypatch.setenv("PSGNET_CACHE", str(tmp_path / "cache"))
+    write_frame(tmp_path / "clip", scene(0)[0], Camera())
+    prepared(tmp_path / "clip")
+    next((tmp_path / "cache").glob(pattern)).write_bytes(b"")
+    assert (prepared(tmp_path / "clip")[0].read(0)["rgb"] == scene(0)[0].rgb).all()
+
+
+def test_runs_may_fill_the_cache_at_once(tmp_path, scene):
+    for name in range(40):
+        write_frame(tmp_path, replace(scene(name % 3)[0], name=str(name)), Camera())
+    with ThreadPoolExecutor(3) as pool:
+        first, *others = pool.map(prepared, [tmp_path] * 3)
+    assert others == [first, first] == [prepared(tmp_path)] * 2
+    assert (first[1].read(7)["rgb"] == scene(0)[0].rgb).all()

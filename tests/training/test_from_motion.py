@@ -41,7 +41,7 @@ def test_things_seen_to_move_are_found_at_rest(train, film, tmp_path):
     for seed in range(30):
         write_frames(tmp_path / "clips" / str(seed), two_squares(film, seed)[0])
     run = train(tmp_path / "clips", steps=300)
-    assert [line["self_taught_frames"] for line in log_of(run) if "self_taught_frames" in line] == [90, 90]
+    assert [line["self_taught_frames"] for line in log_of(run) if "self_taught_frames" in line] == [82, 90, 90]
     video, truth = two_squares(film, 99)
     assert psgnet.score(truth, psgnet.load(run).parse(video, stills=True).masks())["miou"] > 0.85
 

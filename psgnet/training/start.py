@@ -1,0 +1,71 @@
+"""Where a run begins: with a new network, with a trained one, or where it stopped."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from psgnet.config import Config, load_config
+from psgnet.data.clip import Clip
+from psgnet.errors import InputError
+from psgnet.model.network import Network
+from psgnet.model.weights import fill_network, load_weights
+from psgnet.training.checkpoint import Checkpoint, Job, Position
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options of one call. None, or False, is an option that was left out."""
+
+    config: Config | None
+    minutes: float | None
+    steps: int | None
+    seed: int | None
+    rgb_only: bool
+    split: str | None
+
+    def __post_init__(self) -> None:
+        if self.minutes is not None and self.steps is not None:
+            raise InputError("give minutes or steps, not both")
+        for name, value in (("minutes", self.minutes), ("steps", self.steps)):
+            if value is not None and not 0 < value < float("inf"):
+                raise InputError(f"{name} must be above 0, not {value}")
+        if not 0 <= (self.seed or 0) < 2**63:
+            raise InputError(f"the seed must be from 0 to 2^63, not {self.seed}")
+
+
+def begin(request: Request, clips: list[Clip], init: str | Path | None) -> tuple[Network, Checkpoint]:
+    torch.manual_seed(seed := request.seed or 0)
+    config = request.config or load_config()
+    network, config = (Network(config.model), config) if init is None else load_weights(init, request.config)
+    minutes = None if request.steps else request.minutes or config.training.minutes
+    settled = {"config": config, "minutes": minutes, "seed": seed, "clips": _hash(clips)}
+    job = Job.model_validate(vars(request) | settled)
+    return network, Checkpoint(job, Position(), {}, random={"cpu": torch.get_rng_state()})
+
+
+def go_on(checkpoint: Checkpoint, request: Request, clips: list[Clip], path: Path) -> Network:
+    """Amend the `checkpoint` from `path`, whose budget and training settings may change, and give its network."""
+    job = checkpoint.job
+    changed = {
+        "other data": _hash(clips) != job.clips,
+        "another seed": request.seed not in (None, job.seed),
+        "another model in its config": request.config and request.config.model != job.config.model,
+        "depth, and not --rgb-only": request.rgb_only and not job.rgb_only,
+    }
+    for what, differs in changed.items():
+        if differs:
+            raise InputError(f"{path.parent}: was started with {what}; resume it as it was, or start anew with --init")
+    budget = {"minutes": request.minutes, "steps": request.steps} if request.minutes or request.steps else {}
+    checkpoint.job = job.model_copy(update=budget | {"config": request.config or job.config})
+    if budget not in ({}, {"minutes": job.minutes, "steps": job.steps}) and (position := checkpoint.position).step:
+        position.spent = (
+            position.step / request.steps if request.steps else position.seconds / 60 / (request.minutes or 1)
+        )
+    return fill_network(job.config, checkpoint.network, checkpoint.position.taught, path)
+
+
+def _hash(clips: list[Clip]) -> str:
+    return hashlib.sha256(os.fsencode("\0".join(clip.name for clip in clips))).hexdigest()
