@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -91,6 +92,9 @@ def shrink(path):
         (None, "evaluate val --predictions run", "run/00000/00000.png: this prediction is missing"),
         (None, "evaluate val/00000/rgb --model run", "has no true masks"),
         (None, "evaluate val --model run --protocol papr", "did you mean 'paper'"),
+        (None, "segment val --out o --model run --export cocco", "did you mean 'coco'"),
+        (None, "inspect val --split val", "val: has no clips in a split called 'val'"),
+        (spoil("a.ppm", b"P6 10000 10000 255 "), "segment a.ppm --out o --model run", "10000x10000 is past the limit"),
         (None, "segment val --out o --model val", "val/model.safetensors: no such file"),
         (None, "segment val --out run/config.yaml --model run", "config.yaml: is a file"),
     ],
@@ -120,3 +124,30 @@ def test_the_scripts_give_help_without_importing_torch(command):
     )
     assert result.stdout.startswith(f"usage: psgnet {command}")
     assert "torch" not in result.stderr
+
+
+def test_the_readmes_commands_and_code_run(cli, scenes, scene, write_video):
+    readme = (ROOT / "README.md").read_text()
+    shutil.copytree(scenes / "val", "data/train")
+    shutil.copytree(scenes / "val", "data/val")
+    frames = np.stack([scene(0)[0].rgb] * 2)
+    write_video(Path("clip.mp4"), frames)
+    commands = re.findall(r"^    psgnet (.*)", readme, re.MULTILINE)
+    assert len(commands) >= 3
+    for line in commands:
+        assert cli(re.sub(r"--minutes \S+", "--steps 2", line))[0] == 0, line
+    names = {"frames": frames}
+    exec(re.search(r"```python\n(.*?)```", readme, re.DOTALL)[1], names)
+    assert names["graph"].masks().shape == (2, 64, 64)
+
+
+def test_frames_of_mixed_and_odd_sizes_in_a_read_only_folder(cli, scene):
+    shapes = {"a.png": (33, 71), "a.jpg": (64, 64), "b.png": (8, 8), "c.png": (16, 512)}
+    Path("in").mkdir()
+    for name, shape in shapes.items():
+        Image.fromarray(scene(0, shape)[0].rgb).save(Path("in", name))
+    Path("in").chmod(0o555)
+    assert cli("segment in --out o --model run --export png overlay graph coco ytvis davis")[0] == 0
+    written = {path.stem: np.asarray(Image.open(path)).shape for path in Path("o/masks/in").iterdir()}
+    assert written == {"a.png": (33, 71), "a.jpg": (64, 64), "b": (8, 8), "c": (16, 512)}
+    assert sorted(path.name for path in Path("in").iterdir()) == sorted(shapes)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import av
 import numpy as np
@@ -15,24 +15,10 @@ from psgnet.data.clip import PIECE_FRAMES, Clip, Frame, check_size
 from psgnet.errors import InputError, reading
 
 VIDEO_SUFFIXES = frozenset(
-    {
-        ".mp4",
-        ".m4v",
-        ".mov",
-        ".mkv",
-        ".webm",
-        ".avi",
-        ".mpg",
-        ".mpeg",
-        ".mts",
-        ".wmv",
-        ".ogv",
-        ".gif",
-        ".3gp",
-        ".flv",
-        ".m2ts",
-    }
+    {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg"}
+    | {".mts", ".m2ts", ".wmv", ".ogv", ".gif", ".3gp", ".flv"}
 )
+END_SLACK = 0.25  # seconds
 
 
 @dataclass
@@ -77,19 +63,32 @@ class VideoClip(Clip):
             return _fraction(stream.average_rate or stream.guessed_rate or super().rate)
 
     def _pictures(self, stream: av.VideoStream) -> Iterator[tuple[av.VideoFrame, Fraction | None]]:
-        container, tick = stream.container, _fraction(stream.time_base or 1)
-        assert isinstance(container, av.container.InputContainer)
+        tick = _fraction(stream.time_base or 1)
         if self.start > -math.inf:
-            container.seek(int(self.start / tick), stream=stream)  # to the keyframe before
-        for packet in container.demux(stream):
-            if packet.is_corrupt:
-                raise InputError(f"{self.path}: is damaged or cut short, near byte {packet.pos}")
+            _container(stream).seek(int(self.start / tick), stream=stream)  # to the keyframe before
+        for packet in self._packets(stream):
             for picture in stream.decode(packet):
                 time = None if picture.pts is None else picture.pts * tick
                 if time is not None and time >= self.stop:
                     return
                 if time is None or time >= self.start:
                     yield picture, time
+
+    def _packets(self, stream: av.VideoStream) -> Iterator[Any]:
+        """A Matroska file that was cut short just ends, so the times of all its streams are held against its header."""
+        container, reached, longest_gap = _container(stream), max(self.start, 0.0), END_SLACK
+        for packet in container.demux():
+            if packet.pts is not None and packet.time_base:
+                end = (packet.pts + (packet.duration or 0)) * float(packet.time_base)
+                reached, longest_gap = max(reached, end), max(longest_gap, end - reached)
+            if packet.stream is stream:
+                if packet.is_corrupt:
+                    raise InputError(f"{self.path}: is damaged or cut short, near byte {packet.pos}")
+                yield packet
+        if "matroska" in container.format.name and reached + longest_gap < _seconds(stream):
+            raise InputError(
+                f"{self.path}: is damaged or cut short, at {reached:.1f} of {_seconds(stream):.1f} seconds"
+            )
 
     @contextmanager
     def _stream(self) -> Iterator[av.VideoStream]:
@@ -105,6 +104,9 @@ def _fraction(ratio: Any) -> Fraction:
     return Fraction(ratio.numerator, ratio.denominator)
 
 
+def _container(stream: av.VideoStream) -> av.container.InputContainer:
+    return cast(av.container.InputContainer, stream.container)
+
+
 def _seconds(stream: av.VideoStream) -> float:
-    assert isinstance(stream.container, av.container.InputContainer)
-    return (stream.container.duration or 0) / av.time_base
+    return (_container(stream).duration or 0) / av.time_base
