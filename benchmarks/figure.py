@@ -5,12 +5,12 @@ usage: python benchmarks/figure.py MODEL SOURCE OUT.png
 
 import sys
 
-import cv2
 import numpy as np
 from PIL import Image
 
 import psgnet
 from psgnet.data.discovery import find_clips
+from psgnet.report.pictures import depth_picture, normals_picture
 
 model = psgnet.load(sys.argv[1])
 rows = []
@@ -21,8 +21,6 @@ for clip in find_clips(sys.argv[2])[:3]:
     palette[0] = 0
     levels = [palette[graph.owners(level.name) + 1] for level in graph.levels[:-1]]
     rendering = graph.render()
-    nearness = cv2.normalize(1 / rendering.depth, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
-    depth = cv2.applyColorMap(nearness, cv2.COLORMAP_MAGMA)[..., ::-1]
-    normals = ((rendering.normals + 1) * 127.5).astype(np.uint8)
+    depth, normals = depth_picture(rendering.depth), normals_picture(rendering.normals)
     rows.append(np.hstack([rgb, *levels, palette[graph.masks()], rendering.rgb, depth, normals]))
 Image.fromarray(np.vstack(rows)).save(sys.argv[3], optimize=True)

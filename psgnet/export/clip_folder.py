@@ -10,6 +10,7 @@ from PIL import Image
 from psgnet.data.camera import Camera
 from psgnet.data.clip import Frame
 from psgnet.export.masks import write_mask
+from psgnet.report.pictures import normals_picture
 
 
 def write_frame(clip: Path, frame: Frame, camera: Camera, ids: NDArray[np.int32] | None = None) -> None:
@@ -17,7 +18,7 @@ def write_frame(clip: Path, frame: Frame, camera: Camera, ids: NDArray[np.int32]
     if frame.depth is not None:
         passes["depth"] = np.rint(1000 * frame.depth).clip(0, 65535).astype(np.uint16)
     if frame.normals is not None:
-        passes["normals"] = np.rint((frame.normals + 1) * 127.5).astype(np.uint8)
+        passes["normals"] = normals_picture(frame.normals)
     for name, pixels in passes.items():
         (clip / name).mkdir(parents=True, exist_ok=True)
         Image.fromarray(pixels).save(clip / name / f"{frame.name}.png", compress_level=1)
