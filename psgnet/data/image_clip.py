@@ -25,6 +25,8 @@ class ImageClip(Clip):
     masks: Files = field(default_factory=dict)
 
     def frames(self, geometry: bool = False) -> Iterator[Frame]:
+        if not self.rgb:
+            raise InputError(f"{self.path}: holds no images")
         if geometry:
             self._check_paired(self.depth)
             self._check_paired(self.normals)

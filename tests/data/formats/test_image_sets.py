@@ -138,3 +138,9 @@ def test_davis_has_splits_and_void(known, png, tmp_path, caplog):
     assert (clip.name, "such as camel" in caplog.text) == ("tennis", True)
     assert (next(clip.frames()).rgb == scene.rgb).all()
     assert (clip.true_ids("00000") == np.where(ids == 255, VOID, ids)).all()
+
+
+def test_an_empty_sequence_is_named(tmp_path):
+    (tmp_path / "JPEGImages/480p/bear").mkdir(parents=True)
+    with pytest.raises(psgnet.InputError, match="bear: holds no images"):
+        psgnet.inspect(tmp_path)
