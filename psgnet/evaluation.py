@@ -55,10 +55,8 @@ def labelled(clips: list[Clip], source: str | Path) -> list[Clip]:
 
 def evaluate_network(network: Network, clips: list[Clip], stills: bool, protocol: str, progress: bool) -> Evaluation:
     """Mask scores of the top level, and rendering scores of level 1."""
-    wanted, stills = (
-        [set(_scored_frames(clip, protocol)) for clip in clips],
-        stills or find_protocol(protocol).first_only,
-    )
+    wanted = [set(_scored_frames(clip, protocol)) for clip in clips]
+    stills = stills or find_protocol(protocol).first_only
 
     def frames(clip: Clip, names: set[str]) -> Iterator[Frame]:
         """Unlabelled frames are parsed too, where motion and tracking need them."""

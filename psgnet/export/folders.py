@@ -13,10 +13,9 @@ from psgnet.data.images import read_ids
 from psgnet.data.listing import list_files
 from psgnet.export.base import Exporter, Result, Write
 from psgnet.export.masks import write_mask
+from psgnet.graph.level import MAX_ID
 from psgnet.graph.storage import SUFFIX, writing_graph
 from psgnet.metrics.davis import MAX_TRACKS
-
-ID_COUNT = 2**16
 
 
 class PngExporter(Exporter):
@@ -41,17 +40,17 @@ class DavisExporter(Exporter):
 
     @contextmanager
     def clip(self, clip: Clip) -> Iterator[Write]:
-        names, areas = set(), np.zeros(ID_COUNT, np.int64)
+        names, areas = set(), np.zeros(MAX_ID + 1, np.int64)
         self.path.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".", dir=self.path) as waiting:
 
             def write(result: Result) -> None:
                 write_mask(result.ids, Path(waiting, f"{result.frame.name}.png"))
                 names.add(result.frame.name)
-                areas[:] += np.bincount(result.ids.ravel(), minlength=ID_COUNT)
+                areas[:] += np.bincount(result.ids.ravel(), minlength=MAX_ID + 1)
 
             yield write
-            numbers = np.zeros(ID_COUNT, np.uint8)
+            numbers = np.zeros(MAX_ID + 1, np.uint8)
             numbers[1 + np.argsort(-areas[1:], kind="stable")[:MAX_TRACKS]] = np.arange(1, MAX_TRACKS + 1)
             for path in Path(waiting).iterdir():
                 write_mask(numbers[read_ids(path)], self.path / clip.name / path.name)

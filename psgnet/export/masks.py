@@ -8,6 +8,7 @@ from PIL import Image
 
 from psgnet.errors import InputError
 from psgnet.files import replacing
+from psgnet.graph.level import MAX_ID
 
 
 def _voc_palette() -> bytes:
@@ -25,7 +26,7 @@ PALETTE = _voc_palette()
 def write_mask(ids: NDArray[np.integer], path: Path) -> None:
     """`ids` is [H, W], with 0 for background."""
     highest = ids.max()
-    if highest > 65535:
+    if highest > MAX_ID:
         raise InputError(f"{path}: a PNG cannot hold id {highest}")
     image = Image.fromarray(ids.astype(np.uint16 if highest > 255 else np.uint8))
     if highest <= 255:

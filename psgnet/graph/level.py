@@ -10,6 +10,7 @@ Floats = NDArray[np.float32]
 Indices = NDArray[np.int64]
 
 NO_PARENT = -1
+MAX_ID = 65535  # of a track: what a PNG holds
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-from psgnet.graph.level import ObjectLevel
+from psgnet.graph.level import MAX_ID, ObjectLevel
 from psgnet.motion.flow import Match, warp
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.int64]
 
-MAX_ID = 65535  # what a PNG holds. Past it, ids that are long out of use come round again
 MAX_MISSED = 30  # frames for which a hidden object is waited for
 MIN_OVERLAP, MIN_LIKENESS = 0.1, 0.15
 COLOUR_SCALE = 0.2  # distance in RGB, from 0 to 1
@@ -40,7 +39,7 @@ class Tracker:
     def __init__(self) -> None:
         self.tracks: dict[int, Track] = {}
         self.ids = np.zeros((1, 1), np.float32)  # [H, W], of the frame before
-        self.numbers = chain.from_iterable(cycle([range(1, MAX_ID + 1)]))
+        self.numbers = chain.from_iterable(cycle([range(1, MAX_ID + 1)]))  # ids long out of use come round again
 
     def update(self, objects: ObjectLevel, owners: NDArray[np.int32], back: Match | None) -> Indices:
         """Ids [N] for a frame's `objects`, which own the pixels `owners` [H, W]; 0 for background.
