@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from psgnet.api import Model, evaluate, load, segment
     from psgnet.config import load_config
     from psgnet.errors import InputError
+    from psgnet.generation import generate
     from psgnet.graph.scene_graph import SceneGraph
     from psgnet.graph.storage import load_graph, save_graph
     from psgnet.inspection import inspect
@@ -22,6 +23,7 @@ __all__ = [
     "Model",
     "SceneGraph",
     "evaluate",
+    "generate",
     "inspect",
     "load",
     "load_config",
@@ -35,6 +37,7 @@ __all__ = [
 _HOMES = {
     "InputError": "errors",
     "SceneGraph": "graph.scene_graph",
+    "generate": "generation",
     "inspect": "inspection",
     "load_config": "config",
     "load_graph": "graph.storage",

@@ -64,6 +64,17 @@ def _inspect(options: argparse.Namespace) -> None:
     _print_facts(psgnet.inspect(options.data, **_settings(options, "split", "sheet", "overwrite")), options.json)
 
 
+def _generate(options: argparse.Namespace) -> None:
+    settings = _settings(options, "scene", "clips", "frames", "size", "camera", "seed", "assets", "overwrite")
+    print(f"The clips are in {psgnet.generate(options.out, **settings, progress=True)}")
+
+
+def size(text: str) -> tuple[int, int]:
+    """`128` or `320x240`, as (width, height). argparse's errors quote this function's name."""
+    width, times, height = text.lower().partition("x")
+    return int(width), int(height if times else width)
+
+
 def _demo(options: argparse.Namespace) -> None:
     from psgnet.demo import run_demo
 
@@ -149,6 +160,17 @@ def _parser() -> argparse.ArgumentParser:
     inspect.add_argument("data", type=Path, metavar="DATA", help="a data set, an image or a video")
     inspect.add_argument("--sheet", type=Path, metavar="FILE.png", help="also write a contact sheet")
 
+    generate = commands.add_parser("generate", help="simulate clips, with depth, normals and true masks")
+    generate.set_defaults(command=_generate)
+    generate.add_argument("out", type=Path, metavar="OUT", help="gets a folder for each clip")
+    generate.add_argument("--scene", default="playroom", metavar="NAME", help="playroom (the default) or primitives")
+    generate.add_argument("--clips", type=int, default=100, metavar="N", help="default: %(default)s")
+    generate.add_argument("--frames", type=int, default=4, metavar="T", help="in each clip (default: %(default)s)")
+    generate.add_argument("--size", type=size, default=128, metavar="SIDE|WxH", help="default: %(default)s")
+    generate.add_argument("--camera", default="still", metavar="NAME", help="still (the default), moving or mixed")
+    generate.add_argument("--seed", type=int, default=0, metavar="S", help="default: %(default)s")
+    generate.add_argument("--assets", type=Path, metavar="DIR", help="meshes (OBJ, GLB, STL) and textures to add")
+
     demo = commands.add_parser("demo", help="make some scenes, learn from them, score, and write masks")
     demo.set_defaults(command=_demo)
     demo.add_argument("--out", type=Path, default=Path("runs/demo"), metavar="DIR", help="default: %(default)s")
@@ -162,6 +184,6 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument("--split", metavar="NAME", help=f"of a data set that has splits (default: {usual})")
     for command in (evaluate, inspect):
         command.add_argument("--json", action="store_true", help="print one JSON object")
-    for command in (train, segment, evaluate, inspect, demo):
+    for command in (train, segment, evaluate, inspect, generate, demo):
         command.add_argument("--overwrite", action="store_true", help="replace results that are already there")
     return parser

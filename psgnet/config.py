@@ -91,6 +91,7 @@ class AugmentConfig(Section):
     zoom: Annotated[float, Field(ge=1, le=4)]  # the most that a crop is enlarged
     colour: Share  # strength of changes in hue, contrast and brightness
     paste: Share  # chance that a frame gains objects cut from another
+    degrade: Share = 0.0  # chance of each of a cheap camera's faults: uneven light, blur, noise, compression
     stills: Share  # chance that the frame difference is hidden
 
 

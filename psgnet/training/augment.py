@@ -53,6 +53,29 @@ def recolour(sample: Sample, strength: float, random: Generator) -> Sample:
     return replace(sample, rgb=rgb, previous=previous)
 
 
+def degrade(sample: Sample, chance: float, random: Generator) -> Sample:
+    """Give the picture a real camera's faults, each with this `chance`."""
+    height, width = sample.objects.shape
+    uneven, toned, blurred, sharpened, noisy, compressed = random.random(6) < chance
+    both = np.concatenate([sample.rgb, sample.previous])  # one above the other
+    if uneven:
+        gain = cv2.resize(random.lognormal(0, 0.18, (3, 3)).astype(np.float32), (width, height))
+        both = cv2.multiply(both, cv2.cvtColor(np.r_[gain, gain], cv2.COLOR_GRAY2RGB), dtype=cv2.CV_8U)
+    if toned:
+        both = cv2.LUT(both, np.rint(255 * np.linspace(0, 1, 256) ** random.lognormal(0, 0.3)).astype(np.uint8))
+    if blurred or sharpened:
+        share = random.uniform(0, 1) if blurred else random.uniform(-0.8, 0)
+        both = cv2.addWeighted(both, 1 - share, cv2.GaussianBlur(both, (3, 3), 0), share, 0)
+    if noisy:
+        reach = random.integers(1, 8)
+        both = cv2.add(both, random.integers(-reach, reach + 1, both.shape, np.int8), dtype=cv2.CV_8U)
+    if compressed:
+        jpeg = cv2.imencode(".jpg", both, (cv2.IMWRITE_JPEG_QUALITY, int(random.integers(55, 98))))[1]
+        both = cv2.imdecode(jpeg, cv2.IMREAD_COLOR)
+    rgb, previous = np.split(np.asarray(both, np.uint8), 2)
+    return replace(sample, rgb=rgb, previous=rgb if np.array_equal(sample.rgb, sample.previous) else previous)
+
+
 def paste(sample: Sample, donor: Sample, random: Generator) -> Sample:
     """Lay some of the donor's objects over the sample. Their edges are known even where a teacher would miss them."""
     ids = donor.objects

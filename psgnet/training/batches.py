@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from psgnet.config import TrainingConfig
 from psgnet.teachers.cache import Shard
 from psgnet.teachers.records import NORMAL_UNIT
-from psgnet.training.augment import Sample, crop, paste, recolour
+from psgnet.training.augment import Sample, crop, degrade, paste, recolour
 
 
 class Batches:
@@ -36,6 +36,8 @@ class Batches:
             paste(sample, plain[index - 1], random) if random.random() < self.config.augment.paste else sample
             for index, sample in enumerate(plain)
         ]
+        if chance := self.config.augment.degrade:
+            samples = [degrade(sample, chance, random) for sample in samples]
         return Sample(*map(np.stack, zip(*(vars(sample).values() for sample in samples), strict=True)))
 
     def _draw(self, random: Generator) -> Sample:
