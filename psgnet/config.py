@@ -20,6 +20,7 @@ from psgnet.errors import InputError, reading, suggest
 Settings = TypeVar("Settings", bound=BaseModel)
 Share = Annotated[float, Field(ge=0, le=1)]
 Width = Annotated[int, Field(ge=1, le=2048)]
+Side = Annotated[int, Field(ge=32, le=1024)]
 
 _PACKAGE = Path(__file__).parent
 RECIPES = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"  # wheel, checkout
@@ -53,7 +54,7 @@ class LevelConfig(Section):
 
 
 class ModelConfig(Section):
-    image_size: Annotated[int, Field(ge=32, le=1024)]  # frames are scaled to about this many pixels squared
+    image_size: Side | tuple[Side, Side]  # frames are scaled to about this many pixels squared, or into this range
     convrnn: ConvRNNConfig
     features: Width  # learned channels that are pooled into nodes
     attributes: Width  # length of a node's learned vector

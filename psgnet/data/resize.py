@@ -8,12 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 Value = TypeVar("Value", bound=np.generic)
+Size = int | tuple[int, int]  # pixels a side: exactly, or the least and the most
 
 SIDE_MULTIPLE = 16
 
 
-def working_shape(shape: tuple[int, ...], size: int) -> tuple[int, int]:
-    """About `size` squared pixels, in nearly the proportions of `shape`."""
+def working_size(shape: tuple[int, ...], size: Size) -> int:
+    """A frame's own size, as the side of a square of its area, brought within `size`."""
+    return round(float(np.clip(math.sqrt(shape[0] * shape[1]), np.min(size), np.max(size))))
+
+
+def working_shape(shape: tuple[int, ...], size: Size) -> tuple[int, int]:
+    """About `working_size` squared pixels, in nearly the proportions of `shape`."""
+    size = working_size(shape, size)
     stretch = min(max(math.sqrt(shape[0] / shape[1]), SIDE_MULTIPLE / size), size / SIDE_MULTIPLE)
     height, width = (round(side / SIDE_MULTIPLE) * SIDE_MULTIPLE for side in (size * stretch, size / stretch))
     return height, width

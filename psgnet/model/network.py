@@ -13,6 +13,7 @@ from psgnet.model.convrnn import ConvRNN
 from psgnet.model.decoding import ShapeDecoder, TextureDecoder
 from psgnet.model.grid import LINK_OFFSETS, STRIDE, Grid
 from psgnet.model.pooling import GraphPooling
+from psgnet.model.precision import has_fast_bfloat16
 from psgnet.model.vectorization import Nodes, pooling_table
 
 DELTA_GAIN = 4.0  # differences are faint beside colours
@@ -72,16 +73,17 @@ class Network(nn.Module):
         delta_gain = 0.0 if "motion" in self.taught else DELTA_GAIN  # or it would learn motion, and not objects
         gain, shift = images.new_tensor([[4.0] * 3 + [delta_gain] * 3, [-2.0] * 3 + [0.0] * 3])
         rows = torch.linspace(-1, 1, images.shape[1], device=images.device)[:, None, None].expand(*images.shape[:3], 1)
-        states = self.convrnn(torch.cat([torch.addcmul(shift, images, gain), rows], dim=-1).permute(0, 3, 1, 2))
-        geometry, backdrop, features = (
-            self.readout(states[-1]).permute(0, 2, 3, 1).split([4, 1, self.config.features], -1)
-        )
+        inputs = torch.cat([torch.addcmul(shift, images, gain), rows], dim=-1).permute(0, 3, 1, 2)
+        with torch.autocast(images.device.type, torch.bfloat16, self.training and has_fast_bfloat16(images.device)):
+            states = self.convrnn(inputs)
+        last = states[-1].float()
+        geometry, backdrop, features = self.readout(last).permute(0, 2, 3, 1).split([4, 1, self.config.features], -1)
         return Readout(
             texture=torch.cat([images[:, ::STRIDE, ::STRIDE], geometry], dim=-1),
             backdrop=backdrop.squeeze(-1),
             features=features,
-            first_pass=states[0].permute(0, 2, 3, 1),
-            link_logits=self.links(states[-1]).permute(0, 2, 3, 1),
+            first_pass=(last if len(states) == 1 else states[0].float()).permute(0, 2, 3, 1),
+            link_logits=self.links(last).permute(0, 2, 3, 1),
         )
 
     def group(self, grid: Grid) -> list[Stage]:

@@ -54,7 +54,7 @@ def load_texture(path: Path) -> Texture:
 
 @lru_cache(KEPT)
 def load_thing(path: Path) -> Thing:
-    """One unit long, whatever the file's scale."""
+    """About one unit long, whatever the file's scale."""
     if path.stat().st_size > MAX_MESH_BYTES:
         raise InputError(f"{path}: is past the limit of {MAX_MESH_BYTES // 10**6} MB for a mesh")
     with reading(path, "a mesh", Exception):  # trimesh's parsers raise whatever a damaged file leads them to
@@ -66,7 +66,7 @@ def load_thing(path: Path) -> Thing:
     spans = np.linalg.svd(vertices - vertices.mean(0), compute_uv=False)
     if not spans[-1] > MIN_THICKNESS * spans[0]:
         raise InputError(f"{path}: is flat, so it has no volume to simulate")
-    return fitted(thing, 1)
+    return fitted(thing, 1.3)
 
 
 def is_painted(thing: Thing) -> bool:

@@ -33,7 +33,7 @@ def arrange(things: list[Thing], stage: float, crowding: float, random: Generato
     for thing in things:
         half = bounds(thing)[1]
         crowds = bool(places) and random.random() < crowding
-        stacks = crowds and random.random() < 0.45
+        stacks = crowds and random.random() < 0.4
         for attempt in range(TRIES):
             if crowds:
                 place = _by(places[random.integers(len(places))], half, stacks, random)

@@ -44,9 +44,9 @@ def bounds(thing: Thing) -> tuple[Vectors, Vectors]:
 
 
 def fitted(thing: Thing, size: float) -> Thing:
-    """Centred on the origin, with a longest side of `size`."""
+    """Centred on the origin, with `size` as the diagonal of the box around it."""
     low, high = bounds(thing)
-    factor = size / (high - low).max()
+    factor = size / np.linalg.norm(high - low)
     return [replace(mesh, vertices=(mesh.vertices - (low + high) / 2) * factor) for mesh in thing]
 
 

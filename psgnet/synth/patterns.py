@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from psgnet.synth.mesh import Texture, Vectors
 
-SIDE = 128  # texels
+SIDE, PANEL = 128, 64  # texels
 
 
 def colour(random: Generator, vivid: float = 0.6) -> Vectors:
@@ -27,10 +27,10 @@ def plain(rgb: Vectors) -> Texture:
     return _bytes(rgb[None, None])
 
 
-def grain(random: Generator, rgb: Vectors) -> Texture:
+def grain(random: Generator, rgb: Vectors, roughest: float = 0.3) -> Texture:
     """Wood, plaster, stone, cloth or fur."""
     noise = _noise(random, stretch=random.choice([1, 1, 4, 16]))
-    swing = rgb * np.exp(random.uniform(-4, -1.2)) * random.normal(1, 0.15, 3)
+    swing = rgb * roughest * np.exp(random.uniform(-2.8, 0)) * random.normal(1, 0.15, 3)
     return _bytes(rgb + noise[..., None] * swing)
 
 
@@ -64,26 +64,42 @@ def tiles(random: Generator, rgb: Vectors) -> Texture:
 
 
 def label(random: Generator, pictures: list[Texture]) -> Texture:
-    """Packaging: bands, badges, pictures and lettering in a few inks."""
-    inks = [colour(random, 0.75) for _ in range(3)] + [np.full(3, random.uniform(215, 255)), np.full(3, 30.0)]
-    sheet = np.tile(plain(inks[random.choice([0, 0, 0, 3])]), (SIDE, 3 * SIDE // 2, 1))
-    for _ in range(random.integers(0, 4)):
-        top, height = random.integers(SIDE // 2), random.integers(3, 28)
-        sheet[top : top + height] = sheet[SIDE // 2 + top : SIDE // 2 + top + height] = inks[random.integers(4)]
-    for _ in range(random.integers(6, 50)):
-        x, y, width, height = map(int, random.integers((0, 0, 5, 4), (3 * SIDE // 2, SIDE, 48, 32)))
-        ink, kind = inks[random.integers(5)].tolist(), random.random()
-        if kind < 0.15:
-            sheet[y : y + height, x : x + width] = ink
-        elif kind < 0.3:
-            cv2.ellipse(sheet, (x, y), (width // 2, height // 2), 0, 0, 360, ink, -1, cv2.LINE_AA)
-        elif kind < 0.5 and pictures:
-            window = sheet[y : y + height + 8, x : x + width]
-            window[:] = cutting(random, pictures[random.integers(len(pictures))], window.shape)
-        else:
-            text, scale = "".join(random.choice(list(string.ascii_letters), 6)), 0.15 + 0.5 * random.random() ** 2
-            cv2.putText(sheet, text, (x - 20, y), cv2.FONT_HERSHEY_DUPLEX, scale, ink, 1 + (scale > 0.4), cv2.LINE_AA)
-    return sheet
+    """Packaging, as six panels: a ground colour, with bands, a picture, badges and lettering in a few inks."""
+    white, black = np.full(3, random.uniform(210, 255)), np.full(3, 30.0)
+    ground = white if random.random() < 0.15 else colour(random, 0.8)
+    inks = [ground * random.uniform(0.6, 1.3), colour(random, 0.7), colour(random, 0.7), white, white, black]
+    band, clutter = slice(*np.sort(random.integers(-10, PANEL + 10, 2)).clip(0)), random.uniform(1, 11)
+    panels = np.tile(plain(ground), (6, PANEL, PANEL, 1))
+    if random.random() < 0.4:
+        panels[:4, band] = plain(inks[random.integers(5)])
+    for panel in panels:
+        if random.random() < 0.08:
+            panel[:] = white
+        if random.random() < 0.7:
+            (top, left), (bottom, right) = random.integers(-8, 32, 2).clip(0), random.integers(44, 76, 2)
+            window = panel[top:bottom, left:right]
+            picture, weight = (
+                cutting(random, pictures[random.integers(len(pictures))], window.shape),
+                random.uniform(0.4, 1),
+            )
+            fade = np.outer(*(np.hanning(side + 2)[1:-1] for side in window.shape[:2])) * random.choice([2, 5, 1e5])
+            window[:] = window + weight * fade.clip(0, 1)[..., None] * (picture.astype(float) - window)
+        for _ in range(random.poisson(clutter)):
+            _print(panel, inks[random.integers(len(inks))].tolist(), random)
+    sheet = np.concatenate(np.concatenate(panels.reshape(2, 3, PANEL, PANEL, 3), axis=1), axis=1)
+    return np.asarray(cv2.GaussianBlur(sheet, (3, 3), 0.6), np.uint8)
+
+
+def _print(panel: Texture, ink: list[float], random: Generator) -> None:
+    x, y, width, height = map(int, random.integers((4, 6, 3, 2), (PANEL - 4, PANEL - 2, 22, 10)))
+    kind, text = random.random(), "".join(random.choice(list(string.ascii_letters), 8))
+    if kind < 0.15:
+        cv2.rectangle(panel, (x - width, y - height), (x + width, y + height), ink, -1)
+    elif kind < 0.3:
+        cv2.ellipse(panel, (x, y), (width, height), 0, 0, 360, ink, -1, cv2.LINE_AA)
+    else:
+        scale = 0.12 + 0.45 * random.random() ** 2
+        cv2.putText(panel, text, (x // 3, y), cv2.FONT_HERSHEY_DUPLEX, scale, ink, 1, cv2.LINE_AA)
 
 
 def mural(random: Generator) -> Texture:
@@ -107,11 +123,13 @@ def mural(random: Generator) -> Texture:
     return _bytes(cv2.GaussianBlur(canvas, (5, 5), random.uniform(0.3, 1.2)) * shading[..., None])
 
 
-def cutting(random: Generator, picture: Texture, shape: tuple[int, ...] = (SIDE, SIDE)) -> Texture:
-    """A random window of `picture`, scaled to `shape`."""
-    height, width = np.ceil(np.array(picture.shape[:2]) * random.uniform(0.25, 0.8)).astype(int)
-    top, left = random.integers(picture.shape[0] - height + 1), random.integers(picture.shape[1] - width + 1)
-    return np.asarray(cv2.resize(picture[top : top + height, left : left + width], (shape[1], shape[0])), np.uint8)
+def cutting(random: Generator, picture: Texture, shape: tuple[int, ...]) -> Texture:
+    """A random window of `picture`, scaled to `shape`. It shuns the black that fills the gaps in a mesh's texture."""
+    height, width = np.ceil(np.array(picture.shape[:2]) * random.uniform(0.15, 0.5)).astype(int)
+    corners = random.integers(0, (picture.shape[0] - height + 1, picture.shape[1] - width + 1), (4, 2))
+    windows = (picture[top : top + height, left : left + width] for top, left in corners)
+    window = min(windows, key=lambda window: np.count_nonzero(window[::8, ::8].max(-1) < 16))
+    return np.asarray(cv2.resize(window, (shape[1], shape[0]), interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def _noise(random: Generator, stretch: float = 1, falloff: float | None = None) -> NDArray[np.float32]:

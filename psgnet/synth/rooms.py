@@ -44,7 +44,8 @@ def furnished_room(paints: Paints, eyes: Vectors, stage: float, setting: str) ->
     meshes, table = _shell(walls, drop, floor, sides), None
     if drop:
         table = np.minimum(stage + random.uniform(0.5, 2.2, 2), np.minimum(walls[:2], walls[2:]))
-        meshes += _table(table, drop, paints.material())
+        pale = patterns.grain(random, 130 + 0.45 * patterns.colour(random, 0), 0.08)
+        meshes += _table(table, drop, pick(random, (paints.material(), pale), (2, 1)))
     for layer in range(pick(random, (0, 1, 2), (8, 2, 0) if drop else (5, 4, 1))):
         sides_of_rug = random.uniform(0.6, 1.4, 2) * stage * (1 if drop else pick(random, (1, 2.2)))
         place = np.r_[random.normal(0, 0.2 if drop else 0.5, 2) * stage, 0.001 * (layer + 1)]

@@ -32,9 +32,9 @@ class Setting:
 
 
 SETTINGS = {
-    "floor": Setting(0.48, (3, 7), (20, 58), (0.9, 1.45), 0.4, (2, 1, 1, 0.5, 0.5, 12)),
-    "table": Setting(0.35, (2, 7), (22, 62), (0.95, 1.8), 0.95, (0.5, 9, 2.5, 0.2, 0.2, 4)),
-    "yard": Setting(0.17, (1, 3), (3, 22), (0.8, 2.0), 0.1, (1, 0.3, 0.3, 5, 2, 4)),
+    "floor": Setting(0.45, (3, 7), (20, 58), (0.9, 1.45), 0.4, (2, 1, 1, 0.5, 0.5, 12)),
+    "table": Setting(0.40, (2, 7), (22, 62), (0.95, 1.7), 0.95, (0.3, 12, 2.5, 0.1, 0.1, 3)),
+    "yard": Setting(0.15, (1, 3), (3, 22), (0.8, 2.0), 0.1, (1, 0.3, 0.3, 5, 2, 4)),
 }
 
 
@@ -58,7 +58,7 @@ class Scene:
 
 def primitives(paints: Paints, frames: int, moving: bool) -> Scene:
     random, camera, stage = paints.random, Camera(), 0.9
-    solids = [fitted(things.solid(paints), random.uniform(0.4, 0.65)) for _ in range(random.integers(2, 6))]
+    solids = [fitted(things.solid(paints), random.uniform(0.65, 0.95)) for _ in range(random.integers(2, 6))]
     views = camera_path(random, camera, stage * random.uniform(1.15, 1.4), (25, 50), frames, moving)
     return Scene(solids, stage, 0, plain_room(paints, _eyes(views), stage), camera, views)
 
@@ -69,7 +69,7 @@ def playroom(paints: Paints, frames: int, moving: bool) -> Scene:
     setting = SETTINGS[name]
     count = random.integers(*setting.counts, endpoint=True)
     mix = (*setting.mix[:-1], setting.mix[-1] * bool(paints.assets.meshes))
-    toys = [fitted(pick(random, MAKERS, mix)(paints), random.uniform(0.42, 0.9)) for _ in range(count)]
+    toys = [fitted(pick(random, MAKERS, mix)(paints), random.uniform(0.58, 1.12)) for _ in range(count)]
     stage = 0.4 + 0.2 * np.sqrt(count)
     views = camera_path(random, camera, stage * random.uniform(*setting.spans), setting.elevations, frames, moving)
     room = furnished_room(paints, _eyes(views), stage, name)

@@ -14,6 +14,7 @@ from psgnet.synth.views import Lighting, View
 
 SAMPLES = 2  # each way, for a pixel's colour. Its depth, normal and id are those at its very centre
 SHADOW_SIDE = 384  # texels
+METERED = 228.0  # of 255: exposure keeps most of a picture below this
 
 
 class Studio:
@@ -21,6 +22,7 @@ class Studio:
 
     def __init__(self, backdrop: list[Mesh], things: list[Thing], gloss: Vectors, lighting: Lighting) -> None:
         groups, self.gloss, self.lighting = [backdrop, *things], gloss.astype(np.float32), lighting
+        self.exposure = 0.0  # set by the first photograph
         meshes = [mesh for group in groups for mesh in group]
         starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
         self.vertices, self.normals = (
@@ -50,7 +52,9 @@ class Studio:
         fine = SAMPLES * shape[0], SAMPLES * shape[1]
         sky = cv2.resize(1 - self.lighting.occlusion * np.minimum(1.5 * shut, 1), fine[::-1])
         colours = self._shade(*self._see(points, np.c_[normals, self.paint], camera, fine), sky, world, view, camera)
-        rgb = cv2.convertScaleAbs(cv2.resize(colours, shape[::-1], interpolation=cv2.INTER_AREA))
+        colours = np.asarray(cv2.resize(colours, shape[::-1], interpolation=cv2.INTER_AREA), np.float32)
+        self.exposure = self.exposure or min(METERED / float(np.quantile(colours[::4, ::4], 0.85)), 1.2)
+        rgb = cv2.convertScaleAbs(colours, alpha=self.exposure)
         return Frame(name, np.asarray(rgb, np.uint8), depth, facing), self.id_of_mesh[meshes]
 
     def _see(
@@ -88,4 +92,4 @@ class Studio:
             highlight += lit[..., 1] * np.float32(255 * lamp.colour.mean())
         light = (np.stack(sources, axis=-1) @ np.array(colours, np.float32)) ** np.float32(lighting.gamma)
         highlight *= self.gloss[self.id_of_mesh][meshes]
-        return np.minimum(look_up(self.texels, self.textures, meshes, uv) * tint * light + highlight[..., None], 255)
+        return np.minimum(look_up(self.texels, self.textures, meshes, uv) * tint * light + highlight[..., None], 400)

@@ -32,7 +32,7 @@ def toy(paints: Paints) -> Thing:
 def package(paints: Paints) -> Thing:
     """A printed box, book, tin or tube."""
     random = paints.random
-    if random.random() < 0.7:
+    if random.random() < 0.78:
         sides = random.permutation([1, random.uniform(0.45, 0.95), random.uniform(0.15, 0.55)])
         return [shapes.box().scaled(sides).painted(paints.label())]
     height = np.exp(random.uniform(-1, 1.3))

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from psgnet.data.clip import Clip, Frame
+from psgnet.data.resize import Size
 from psgnet.files import replacing
 from psgnet.teachers.lesson import STILL
 from psgnet.teachers.records import make_records, record_type
@@ -56,7 +57,7 @@ def cache_folder() -> Path:
     return Path(os.environ.get("PSGNET_CACHE") or user_cache_path("psgnet"))
 
 
-def prepare(clip: Clip, size: int, geometry: bool, motion: bool, go_on: Callable[[], bool]) -> Iterator[Shard]:
+def prepare(clip: Clip, size: Size, geometry: bool, motion: bool, go_on: Callable[[], bool]) -> Iterator[Shard]:
     """A clip's shards: from the cache, or else made from its frames for as long as `go_on` allows another."""
     stamps = [(str(path.absolute()), (stat := path.stat()).st_size, stat.st_mtime_ns) for path in clip.files()]
     key = hashlib.sha256(
@@ -71,7 +72,7 @@ def prepare(clip: Clip, size: int, geometry: bool, motion: bool, go_on: Callable
 
 
 def _make(
-    clip: Clip, size: int, geometry: bool, motion: bool, go_on: Callable[[], bool], index: Path
+    clip: Clip, size: Size, geometry: bool, motion: bool, go_on: Callable[[], bool], index: Path
 ) -> Iterator[Shard]:
     shards, whole = [], True
 

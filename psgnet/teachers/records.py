@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from psgnet.data.camera import Camera
 from psgnet.data.clip import Frame
-from psgnet.data.resize import resize_nearest, resize_rgb, working_shape
+from psgnet.data.resize import Size, resize_nearest, resize_rgb, working_shape, working_size
 from psgnet.motion.keyframes import with_matches
 from psgnet.teachers.geometry import teach_from_geometry
 from psgnet.teachers.lesson import Lesson
@@ -32,7 +32,7 @@ def record_type(shape: tuple[int, int]) -> np.dtype[np.void]:
     )
 
 
-def make_records(frames: Iterable[Frame], camera: Camera, size: int, motion: bool) -> Iterator[Record]:
+def make_records(frames: Iterable[Frame], camera: Camera, size: Size, motion: bool) -> Iterator[Record]:
     """With `motion` that teacher joins in, and a frame on which neither teacher has anything to say is left out."""
     if not motion:
         yield from (_record(frame, camera, size) for frame in frames)
@@ -44,18 +44,18 @@ def make_records(frames: Iterable[Frame], camera: Camera, size: int, motion: boo
             yield record
 
 
-def motion_view(frame: Frame, size: int) -> NDArray[np.uint8]:
-    side = np.clip(np.sqrt(frame.rgb[..., 0].size), size, MOTION_ZOOM * size)
-    return resize_rgb(frame.rgb, working_shape(frame.rgb.shape, round(side)))
+def motion_view(frame: Frame, size: Size) -> NDArray[np.uint8]:
+    side = working_size(frame.rgb.shape, size)
+    return resize_rgb(frame.rgb, working_shape(frame.rgb.shape, (side, round(MOTION_ZOOM * side))))
 
 
-def _record(frame: Frame, camera: Camera, size: int) -> Record:
+def _record(frame: Frame, camera: Camera, size: Size) -> Record:
     shape = working_shape(frame.rgb.shape, size)
     record = np.zeros(1, record_type(shape))
     record["rgb"], record["log_depth"] = resize_rgb(frame.rgb, shape), np.nan
     normals = frame.normals
     if frame.depth is not None:
-        step = max(1.0, np.sqrt(frame.depth.size) / (GEOMETRY_ZOOM * size))
+        step = max(1.0, np.sqrt(frame.depth.size) / (GEOMETRY_ZOOM * working_size(frame.rgb.shape, size)))
         view = [max(1, round(side / step)) for side in frame.depth.shape]
         depth = resize_nearest(frame.depth, tuple(view))
         lesson, derived = teach_from_geometry(resize_rgb(frame.rgb, depth.shape), depth, camera)

@@ -21,11 +21,11 @@ class Sample:
     objects: NDArray[np.int16]  # [H, W]
 
 
-def crop(sample: Sample, shape: tuple[int, int], max_zoom: float, random: Generator) -> Sample:
-    """A random window in the proportions of `shape`, scaled to it, and mirrored half of the time."""
-    height, width = sample.objects.shape
-    zoom = max(shape[0] / height, shape[1] / width) * max_zoom ** max(random.uniform(-0.5, 1), 0)
-    rows, columns = min(round(shape[0] / zoom), height), min(round(shape[1] / zoom), width)
+def crop(sample: Sample, max_zoom: float, random: Generator) -> Sample:
+    """A random window, enlarged to the whole frame, and mirrored half of the time."""
+    height, width = shape = sample.objects.shape
+    zoom = max_zoom ** max(random.uniform(-0.5, 1), 0)
+    rows, columns = round(height / zoom), round(width / zoom)
     top, left = random.integers(height - rows + 1), random.integers(width - columns + 1)
     mirror = random.choice((1, -1))
     rgb, previous, geometry, surfaces, objects = (

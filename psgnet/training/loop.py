@@ -35,8 +35,9 @@ def fit(
     since = saved - position.training_seconds
     spent = budget.spent(position.step, since)
 
+    coming = batches.onward(position.step)
     while True:
-        losses = compute_losses(network.train(), batches[position.step], config, position.step)
+        losses = compute_losses(network.train(), next(coming), config, position.step)
         total = torch.stack([weights[name] * loss for name, loss in losses.items()]).sum()
         run.check_finite(total)
         total.backward()
@@ -54,7 +55,9 @@ def fit(
             recent = Means()
         if any(before <= share < spent < 1 for share in rounds):
             checkpoint.labeller, position.labelled_at = deepcopy(network.state_dict()), step
+            coming.close()  # the batch that is under way has the old lessons
             run.log(step, self_taught_frames=relabel(network.eval(), batches, step))
+            coming = batches.onward(step)
 
         now, milestone = time.monotonic(), spent >= 1 or int(spent * MILESTONES) > int(before * MILESTONES)
         if milestone and validate:

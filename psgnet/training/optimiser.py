@@ -1,7 +1,7 @@
 """Muon for the ConvRNN's kernels, AdamW for the rest.
 
 Muon (Jordan et al., 2024) steps along the momentum with its singular values evened out. PyTorch's own takes only
-matrices and works in bfloat16, which most CPUs emulate slowly.
+matrices and always works in bfloat16, which most CPUs emulate slowly.
 """
 
 from collections.abc import Iterable
@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from psgnet.model.network import Network
+from psgnet.model.precision import has_fast_bfloat16
 
 MOMENTUM = 0.9
 QUINTIC = (3.4445, -4.7750, 2.0315)  # pulls singular values in (0, 1] toward 1
@@ -22,11 +23,11 @@ def orthogonalise(matrix: Tensor) -> Tensor:
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalise(matrix.T).T
     a, b, c = QUINTIC
-    matrix = matrix / (matrix.norm() + 1e-12)
+    matrix = (matrix / (matrix.norm() + 1e-12)).to(torch.bfloat16 if has_fast_bfloat16(matrix.device) else matrix.dtype)
     for _ in range(ITERATIONS):
         gram = matrix @ matrix.T
         matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=b, alpha=c), matrix, beta=a)
-    return matrix
+    return matrix.float()
 
 
 class Optimiser:

@@ -22,7 +22,8 @@ MAX_PIXELS = 2**27  # in all of a round's frames
 
 def relabel(network: Network, batches: Batches, step: int) -> int:
     """One round: give `batches` new lessons for frames that only motion taught, and say how many."""
-    most = min(step * batches.config.batch_size // DRAWS_PER_FRAME, MAX_PIXELS // network.config.image_size**2)
+    largest = np.max(network.config.image_size) ** 2
+    most = min(step * batches.config.batch_size // DRAWS_PER_FRAME, MAX_PIXELS // largest)
     chosen = np.random.default_rng([batches.seed, step]).permutation(batches.motion_frames)[:most].tolist()
 
     def label(frame: int) -> tuple[int, Labels]:

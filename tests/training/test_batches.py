@@ -17,7 +17,7 @@ def sample_of(frame, ids):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_mirrored_normals_still_fit_the_depth(scene, seed):
-    sample = crop(sample_of(*scene(0)), (64, 64), 1.0, np.random.default_rng(seed))
+    sample = crop(sample_of(*scene(0)), 1.0, np.random.default_rng(seed))
     derived = normals_from_depth(np.exp(sample.geometry[..., 0]), Camera())
     assert np.median(np.abs(derived - sample.geometry[..., 1:]).max(-1)) < 0.01
 
