@@ -17,7 +17,9 @@ from psgnet.data.camera import Camera
 from psgnet.data.clip import Frame
 from psgnet.export.clip_folder import write_frame
 from psgnet.segmentation import EXPORTERS
-from psgnet.synth.solids import Solid, draw, random_solids
+from psgnet.synth.assets import Assets
+from psgnet.synth.paints import Paints
+from psgnet.synth.scenes import primitives
 
 PERIOD = 60  # frames after which a scene repeats
 CLIPS, CLIP_FRAMES = 12_000, 4
@@ -25,13 +27,9 @@ TRAINING_MINUTES = 1
 
 
 def scene(seed, shape, count):
-    """Frames and true ids in which one solid goes round in a circle."""
-    mover, *rest = random_solids(np.random.default_rng(seed))
-    for index in range(count):
-        angle = 2 * np.pi * index / PERIOD
-        moved = Solid(mover.centre + 0.4 * np.array([np.cos(angle), 0, np.sin(angle)]), mover.radius, mover.colour)
-        frame, ids = draw([moved, *rest], Camera(), shape, np.random.default_rng(seed))
-        yield Frame(f"{index:05d}", frame.rgb, frame.depth), ids
+    """Frames and true ids of solids that are pushed about."""
+    random = np.random.default_rng(seed)
+    return primitives(Paints(random, Assets()), count, moving=False).film(shape, random)
 
 
 def measure(title, *arguments):

@@ -17,7 +17,7 @@ from psgnet.graph.scene_graph import SceneGraph
 from psgnet.metrics.means import Scores
 from psgnet.model.network import Network
 from psgnet.model.streaming import parse_clips
-from psgnet.model.weights import choose_device, load_weights
+from psgnet.model.weights import SHIPPED_PATH, choose_device, load_weights
 from psgnet.segmentation import choose_exporters, export_clips
 
 
@@ -41,17 +41,15 @@ class Model:
 
 
 def load(model: str | Path | None = None, device: str = "auto") -> Model:
-    """Open a run folder or a weights file, on `auto`, `cpu`, `cuda` or `cuda:N`."""
-    if model is None:
-        raise InputError("no weights come with this version: name a model, which `psgnet train` or `psgnet demo` makes")
-    network, config = load_weights(model)
+    """Open a run folder or a weights file, or by default the shipped weights, on `auto`, `cpu`, `cuda` or `cuda:N`."""
+    network, config = load_weights(SHIPPED_PATH if model is None else model)
     return Model(network.to(choose_device(str(device))), config)
 
 
 def segment(
     source: str | Path,
     out: str | Path,
-    model: Model,
+    model: Model | None = None,
     *,
     export: str | Sequence[str] = "png",
     split: str | None = None,
@@ -71,7 +69,7 @@ def segment(
     for name in outputs:
         if Path(source).resolve().is_relative_to((out / name).resolve()):
             raise InputError(f"{source}: lies in {out / name}, where results would replace it; choose another --out")
-    return export_clips(model.network, clips, exporters, stills, progress)
+    return export_clips((model or load()).network, clips, exporters, stills, progress)
 
 
 def evaluate(

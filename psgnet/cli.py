@@ -15,7 +15,7 @@ from typing import Any
 import psgnet
 from psgnet.errors import InputError
 
-MODEL_HELP = "a run folder or a weights file"
+MODEL_HELP = "a run folder or a weights file (default: the shipped weights)"
 STILLS_HELP = "take each frame alone: no motion, no tracking"
 
 
@@ -55,7 +55,7 @@ def _segment(options: argparse.Namespace) -> None:
 
 
 def _evaluate(options: argparse.Namespace) -> None:
-    model = psgnet.load(options.model, options.device) if options.model else None
+    model = None if options.predictions else psgnet.load(options.model, options.device)
     settings = _settings(options, "predictions", "split", "stills", "protocol", "csv", "overwrite")
     _print_scores(psgnet.evaluate(options.data, model, **settings, progress=True), options.json)
 
@@ -76,10 +76,14 @@ def size(text: str) -> tuple[int, int]:
 
 
 def _demo(options: argparse.Namespace) -> None:
-    from psgnet.demo import run_demo
+    from psgnet.demo import PICTURE_NAME, run_demo
 
-    _print_scores(run_demo(options.out, options.minutes, options.overwrite), as_json=False)
-    print(f"The scenes, the model and its masks are in {options.out}")
+    scores = run_demo(options.out, options.minutes, options.overwrite)
+    print(f"{'':<22}{'before':>8}{'after':>8}")
+    for name in ("miou", "recall", "boundf", "ari", "psnr"):
+        print(f"{name:<22}{scores['before'][name]:8.2f}{scores['after'][name]:8.2f}")
+    for what, name in {"Pictures": PICTURE_NAME, "Masks": "masks", "Model": "run", "Scenes": "val"}.items():
+        print(f"{what:<22}{options.out / name}")
 
 
 def _settings(options: argparse.Namespace, *names: str) -> dict[str, Any]:
@@ -125,7 +129,7 @@ def _parser() -> argparse.ArgumentParser:
     budget.add_argument("--steps", type=int, metavar="N", help="train for this many steps instead")
     train.add_argument("--seed", type=int, metavar="S", help="default: 0")
     train.add_argument("--rgb-only", action="store_true", help="hide depth and normals")
-    train.add_argument("--init", type=Path, metavar="MODEL", help=f"start from {MODEL_HELP}")
+    train.add_argument("--init", type=Path, metavar="MODEL", help="start from a run, a weights file or `shipped`")
     train.add_argument("--val", type=Path, metavar="DATA", help="log scores on a sample of these labelled clips")
     train.add_argument("--resume", action="store_true", help="go on from the checkpoint in RUN, if there is one")
 
@@ -171,7 +175,7 @@ def _parser() -> argparse.ArgumentParser:
     generate.add_argument("--seed", type=int, default=0, metavar="S", help="default: %(default)s")
     generate.add_argument("--assets", type=Path, metavar="DIR", help="meshes (OBJ, GLB, STL) and textures to add")
 
-    demo = commands.add_parser("demo", help="make some scenes, learn from them, score, and write masks")
+    demo = commands.add_parser("demo", help="simulate scenes, learn from them, score, and write masks and pictures")
     demo.set_defaults(command=_demo)
     demo.add_argument("--out", type=Path, default=Path("runs/demo"), metavar="DIR", help="default: %(default)s")
     demo.add_argument(

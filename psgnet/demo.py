@@ -1,37 +1,45 @@
-"""The whole job on generated scenes: train without labels, write masks, score them."""
+"""The whole job on generated scenes: train from scratch without labels, score before and after, write masks."""
 
 import logging
 from pathlib import Path
 
-import numpy as np
+import torch
 
-from psgnet.api import evaluate, load, segment
-from psgnet.data.camera import Camera
-from psgnet.export.clip_folder import write_frame
+from psgnet.api import Model, evaluate, load, segment
+from psgnet.config import load_config
+from psgnet.data.discovery import find_clips
 from psgnet.files import check_output
+from psgnet.generation import generate
 from psgnet.metrics.means import Scores
-from psgnet.synth.solids import draw, random_solids
+from psgnet.model.network import Network
+from psgnet.report.contact_sheet import contact_sheet
+from psgnet.report.pictures import save_picture
+from psgnet.report.views import graph_pictures
+from psgnet.training.budget import check_budget
 from psgnet.training.trainer import train
 
-TRAIN_SCENES, VAL_SCENES = 300, 30
+TRAIN_CLIPS, VAL_CLIPS, PICTURED = 800, 40, 6
+PICTURE_NAME = "graphs.png"
 
 log = logging.getLogger(__name__)
 
 
-def write_scenes(folder: Path, count: int, seed: int, masks: bool, shape: tuple[int, int] = (128, 128)) -> None:
-    camera = Camera()
-    for index in range(count):
-        random = np.random.default_rng([seed, index])
-        frame, ids = draw(random_solids(random), camera, shape, random)
-        write_frame(folder / f"{index:05d}", frame, camera, ids if masks else None)
+def run_demo(out: Path, minutes: float, overwrite: bool) -> dict[str, Scores]:
+    """Gives the scores `before` and `after`."""
+    check_budget(minutes, None)
+    check_output(out, ["train", "val", "run", "masks", PICTURE_NAME], overwrite)
+    log.info("Simulating %d scenes to learn from, and %d to score on.", TRAIN_CLIPS, VAL_CLIPS)
+    for seed, (name, clips) in enumerate([("train", TRAIN_CLIPS), ("val", VAL_CLIPS)]):
+        generate(out / name, "playroom", clips, frames=1, seed=seed, overwrite=overwrite, progress=True)
 
-
-def run_demo(out: Path, minutes: float, overwrite: bool) -> Scores:
-    """Leaves train/, val/, run/ and masks/ in `out`."""
-    check_output(out, ["train", "val", "run", "masks"], overwrite)
-    log.info("Drawing %d scenes without masks to learn from, and %d with masks to score on.", TRAIN_SCENES, VAL_SCENES)
-    write_scenes(out / "train", TRAIN_SCENES, seed=0, masks=False)
-    write_scenes(out / "val", VAL_SCENES, seed=1, masks=True)
+    torch.manual_seed(0)
+    config = load_config()
+    before = evaluate(out / "val", Model(Network(config.model), config))
+    log.info("Learning from their colour and depth for %g minutes. Their true masks are not read.", minutes)
     model = load(train(out / "train", out / "run", minutes=minutes, overwrite=overwrite, progress=True))
+
     segment(out / "val", out, model, overwrite=overwrite)
-    return evaluate(out / "val", model)
+    frames = {clip.name: next(clip.frames()).rgb for clip in find_clips(out / "val")[:PICTURED]}
+    rows = {name: graph_pictures(model.parse(rgb), rgb) for name, rgb in frames.items()}
+    save_picture(contact_sheet(rows), out / PICTURE_NAME)
+    return {"before": before, "after": evaluate(out / "val", model)}

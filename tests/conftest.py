@@ -4,14 +4,13 @@ import av
 import cv2
 import numpy as np
 import pytest
+from solids import draw, random_solids
 
 import psgnet
 from psgnet.data.camera import Camera
 from psgnet.data.clip import Frame
 from psgnet.data.discovery import find_clips
-from psgnet.demo import write_scenes
 from psgnet.export.clip_folder import write_frame
-from psgnet.synth.solids import draw, random_solids
 
 SMALL = "model: {image_size: 64, convrnn: {widths: [16, 24, 32]}}\n"
 
@@ -24,16 +23,23 @@ def cache(tmp_path_factory):
         yield folder
 
 
+def write_scenes(folder, count, seed, masks):
+    for index in range(count):
+        random = np.random.default_rng([seed, index])
+        frame, ids = draw(random_solids(random), Camera(), (64, 64), random)
+        write_frame(folder / f"{index:05d}", frame, Camera(), ids if masks else None)
+
+
 @pytest.fixture(scope="session")
 def scenes(tmp_path_factory):
     """train/ has no masks and val/ has them; small.yaml is a quick config."""
     root = tmp_path_factory.mktemp("scenes")
-    write_scenes(root / "train", 60, seed=0, masks=False, shape=(64, 64))
+    write_scenes(root / "train", 60, seed=0, masks=False)
     for clip in find_clips(root / "train")[:10]:  # a second frame, so that the model knows motion
         frame = next(clip.frames(geometry=True))
         passes = (np.roll(pixels, 1, axis=1) for pixels in (frame.rgb, frame.depth, frame.normals))
         write_frame(clip.path, Frame("00001", *passes), clip.camera)
-    write_scenes(root / "val", 8, seed=1, masks=True, shape=(64, 64))
+    write_scenes(root / "val", 8, seed=1, masks=True)
     (root / "small.yaml").write_text(SMALL)
     return root
 

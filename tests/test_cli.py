@@ -108,13 +108,14 @@ def test_bad_input_gets_one_line(cli, damage, line, message):
     assert not Path("o").exists()
 
 
-def test_the_demo_leaves_scenes_a_model_and_masks(cli, monkeypatch):
-    monkeypatch.setattr(demo, "TRAIN_SCENES", 4)
-    monkeypatch.setattr(demo, "VAL_SCENES", 2)
+def test_the_demo_scores_before_and_after_and_says_where_things_are(cli, monkeypatch):
+    monkeypatch.setattr(demo, "TRAIN_CLIPS", 4)
+    monkeypatch.setattr(demo, "VAL_CLIPS", 2)
     status, output, _ = cli("demo --out d --minutes 0.05")
-    assert (status, "miou" in output) == (0, True)
-    assert len(list(Path("d/masks").glob("*/00000.png"))) == 2
-    assert not list(Path("d/train").glob("*/masks"))
+    after = json.loads(cli("evaluate d/val --predictions d/masks --json")[1])["miou"]
+    assert status == 0
+    assert float(re.search(r"miou +\S+ +(\S+)", output)[1]) == pytest.approx(after, abs=0.006)
+    assert [Path(name).exists() for name in re.findall(r" (d/\S+)", output)] == [True] * 4
 
 
 @pytest.mark.parametrize("command", ["train", "evaluate"])

@@ -16,6 +16,7 @@ from psgnet.model.network import Network
 
 FORMAT_VERSION = 1
 WEIGHTS_NAME = "model.safetensors"
+SHIPPED, SHIPPED_PATH = "shipped", Path(__file__).with_name("shipped.safetensors")
 
 
 def save_weights(network: Network, config: Config, path: Path) -> None:
@@ -24,8 +25,10 @@ def save_weights(network: Network, config: Config, path: Path) -> None:
 
 
 def load_weights(model: str | Path, config: Config | None = None) -> tuple[Network, Config]:
-    """From a weights file or a run folder. A `config`, if given, takes the place of the stored one."""
+    """From a weights file, a run folder or `shipped`. A `config`, if given, takes the place of the stored one."""
     path = Path(model) / WEIGHTS_NAME if Path(model).is_dir() else Path(model)
+    if str(model) == SHIPPED and not path.exists():
+        path = SHIPPED_PATH
     tensors, header = read_tensors(path, "psgnet", FORMAT_VERSION)
     config = config or validate(Config, header.get("config"), path)
     return fill_network(config, tensors, header["taught"], path), config

@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from psgnet.synth.mesh import Thing, Vectors, bounds
 
+WAYS = ("on", "on", "beside", "in line", "in line")
 TRIES = 24
 GAP = 0.004  # metres
 MAX_REST = 0.75  # metres: nothing is stacked on anything higher
@@ -27,35 +28,37 @@ class Place:
         return bool(cv2.rotatedRectangleIntersection(a, b)[0])  # type: ignore[call-overload]
 
 
-def arrange(things: list[Thing], stage: float, crowding: float, random: Generator) -> list[Place]:
-    """Places within about `stage` metres of the origin. `crowding` is the chance that a thing touches another."""
+def arrange(things: list[Thing], stage: float, crowding: float, eye: Vectors, random: Generator) -> list[Place]:
+    """Places within about `stage` metres of the origin. `crowding` is the chance that a thing is put by another."""
     places: list[Place] = []
     for thing in things:
         half = bounds(thing)[1]
-        crowds = bool(places) and random.random() < crowding
-        stacks = crowds and random.random() < 0.4
+        way = random.choice(WAYS) if places and random.random() < crowding else "anywhere"
         for attempt in range(TRIES):
-            if crowds:
-                place = _by(places[random.integers(len(places))], half, stacks, random)
-            else:
+            if way == "anywhere" or attempt > TRIES // 2:
                 angle, reach = random.uniform(0, 2 * np.pi), stage * np.sqrt(random.random())
-                place = Place(reach * np.array([np.cos(angle), np.sin(angle), 0]), half, random.uniform(0, 2 * np.pi))
-            below = [other for other in places if place.overlaps(other)]
+                spot, yaw = reach * np.array([np.cos(angle), np.sin(angle)]), random.uniform(0, 2 * np.pi)
+            else:
+                spot, yaw = _by(places[random.integers(len(places))], half, way, eye, random)
+            below = filter(Place(np.r_[spot, 0], half, yaw).overlaps, places)
             rest = max((other.centre[2] + other.half[2] for other in below), default=0.0)
-            if rest <= stacks * MAX_REST and np.hypot(*place.centre[:2]) <= 1.1 * stage:
+            if rest <= MAX_REST * (way == "on") and np.hypot(*spot) <= 1.1 * stage:
                 break
-            if attempt == TRIES // 2:
-                crowds = stacks = False
-        places.append(Place(np.r_[place.centre[:2], rest + half[2] + GAP], half, place.yaw))
+        places.append(Place(np.r_[spot, rest + half[2] + GAP], half, yaw))
     return places
 
 
-def _by(host: Place, half: Vectors, on_top: bool, random: Generator) -> Place:
+def _by(host: Place, half: Vectors, way: str, eye: Vectors, random: Generator) -> tuple[Vectors, float]:
+    """A spot [2] and a yaw: `on` the host, touching `beside` it, or `in line` so that one partly hides the other."""
     offset, yaw = random.uniform(-0.4, 0.4, 2) * host.half[:2], host.yaw + random.normal(0, 0.6)
-    if not on_top:
+    if way == "in line":
+        sight = (eye - host.centre)[:2] / np.hypot(*(eye - host.centre)[:2])
+        offset = sight * random.choice([-1, 1]) * random.uniform(0.25, 0.65) + random.normal(0, 0.13, 2)
+        return host.centre[:2] + offset, yaw
+    if way == "beside":
         axis, skew = random.integers(2), random.choice([0, random.uniform(-0.8, 0.8)])
         reach = half[axis] * np.cos(skew) + half[1 - axis] * abs(np.sin(skew))
         offset, yaw = 2 * offset, host.yaw + skew
         offset[axis] = random.choice([-1, 1]) * (host.half[axis] + reach + GAP)
     cos, sin = np.cos(host.yaw), np.sin(host.yaw)
-    return Place(np.r_[host.centre[:2] + offset @ [(cos, sin), (-sin, cos)], 0], half, yaw)
+    return host.centre[:2] + offset @ [(cos, sin), (-sin, cos)], yaw

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.random import Generator
 
 from psgnet.synth import patterns
 from psgnet.synth.assets import Assets, load_texture, load_thing
-from psgnet.synth.mesh import Texture
+from psgnet.synth.mesh import Texture, Vectors
 
 Option = TypeVar("Option")
 
@@ -53,6 +54,16 @@ class Paints:
     def label(self) -> Texture:
         """For packaging, with cuttings from what the user's meshes wear."""
         random, meshes = self.random, self.assets.meshes
-        worn = [load_thing(pick(random, meshes))[0].texture for _ in range(4 if meshes else 0)]
-        pictures = [picture for picture in worn if picture.size > 3] or [patterns.blotches(random, 0.6)]
-        return patterns.label(random, pictures)
+        worn = [load_thing(pick(random, meshes))[0].texture for _ in range(3 if meshes else 0)]
+        pictures = [picture for picture in worn if picture.size > 3] + [self._illustration]
+        ground = pick(random, (*self._brands, patterns.colour(random, 0.8), np.full(3, 235.0)), (2, 2, 5, 1.5))
+        return patterns.label(random, ground * random.lognormal(0, 0.1, 3), pictures)
+
+    @cached_property
+    def _brands(self) -> list[Vectors]:
+        """Colours that several packages in a scene may share."""
+        return [patterns.colour(self.random, 0.9) for _ in range(2)]
+
+    @cached_property
+    def _illustration(self) -> Texture:
+        return patterns.mural(self.random, 0.5)

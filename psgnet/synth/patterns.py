@@ -63,17 +63,16 @@ def tiles(random: Generator, rgb: Vectors) -> Texture:
     return _bytes(grain(random, rgb) * shade[..., None])
 
 
-def label(random: Generator, pictures: list[Texture]) -> Texture:
+def label(random: Generator, ground: Vectors, pictures: list[Texture]) -> Texture:
     """Packaging, as six panels: a ground colour, with bands, a picture, badges and lettering in a few inks."""
     white, black = np.full(3, random.uniform(210, 255)), np.full(3, 30.0)
-    ground = white if random.random() < 0.15 else colour(random, 0.8)
     inks = [ground * random.uniform(0.6, 1.3), colour(random, 0.7), colour(random, 0.7), white, white, black]
-    band, clutter = slice(*np.sort(random.integers(-10, PANEL + 10, 2)).clip(0)), random.uniform(1, 11)
+    band, clutter = slice(*np.sort(random.integers(-10, PANEL + 10, 2)).clip(0)), random.uniform(1, 14)
     panels = np.tile(plain(ground), (6, PANEL, PANEL, 1))
     if random.random() < 0.4:
         panels[:4, band] = plain(inks[random.integers(5)])
     for panel in panels:
-        if random.random() < 0.08:
+        if random.random() < 0.14:
             panel[:] = white
         if random.random() < 0.7:
             (top, left), (bottom, right) = random.integers(-8, 32, 2).clip(0), random.integers(44, 76, 2)
@@ -102,10 +101,10 @@ def _print(panel: Texture, ink: list[float], random: Generator) -> None:
         cv2.putText(panel, text, (x // 3, y), cv2.FONT_HERSHEY_DUPLEX, scale, ink, 1, cv2.LINE_AA)
 
 
-def mural(random: Generator) -> Texture:
+def mural(random: Generator, vivid: float = 0.15) -> Texture:
     """Leaves or slabs of every size, laid over one another, whose statistics are those of a landscape or a street."""
     side, slabs = 2 * SIDE, random.random() < 0.4
-    inks = np.array([colour(random, 0.15) for _ in range(random.integers(1, 6))])
+    inks = np.array([colour(random, vivid) for _ in range(random.integers(1, 6))])
     canvas = cv2.resize(grain(random, inks[0]), (side, side))
     count, smallest = random.integers(60, 1200), random.uniform(1, 4)
     places = random.uniform(0, side, (count, 2))

@@ -57,7 +57,7 @@ def rasterise(points: Vectors, faces: Faces, focal: float, height: int, width: i
 
 @compiled
 def interpolate(points: Vectors, values: Floats, faces: Faces, seen: NDArray[np.int32], focal: float) -> Floats:
-    """Vertices' `values` [V, C] at each pixel. The first three are a normal, which comes out unit and facing the eye."""
+    """Vertices' `values` [V, C] at each pixel. The first three are a normal, which is made unit and faces the eye."""
     height, width = seen.shape
     out = np.zeros((height, width, values.shape[1]), np.float32)
     for y in range(height):

@@ -32,8 +32,8 @@ class Setting:
 
 
 SETTINGS = {
-    "floor": Setting(0.45, (3, 7), (20, 58), (0.9, 1.45), 0.4, (2, 1, 1, 0.5, 0.5, 12)),
-    "table": Setting(0.40, (2, 7), (22, 62), (0.95, 1.7), 0.95, (0.3, 12, 2.5, 0.1, 0.1, 3)),
+    "floor": Setting(0.45, (3, 7), (20, 58), (0.9, 1.45), 0.35, (2, 1, 1, 0.5, 0.5, 12)),
+    "table": Setting(0.40, (2, 7), (22, 62), (0.95, 1.7), 1.0, (0.3, 12, 2.5, 0.1, 0.1, 3)),
     "yard": Setting(0.15, (1, 3), (3, 22), (0.8, 2.0), 0.1, (1, 0.3, 0.3, 5, 2, 4)),
 }
 
@@ -51,7 +51,8 @@ class Scene:
         """Each frame and its true ids."""
         gloss = random.uniform(-0.4, 0.8, 1 + len(self.things)).clip(0) * np.r_[0.4, np.ones(len(self.things))]
         studio = Studio(self.room.meshes, self.things, gloss, lighting(random, self.stage))
-        motion = simulate(self.things, arrange(self.things, self.stage, self.crowding, random), self.room, random)
+        places = arrange(self.things, self.stage, self.crowding, self.views[0].eye, random)
+        motion = simulate(self.things, places, self.room, random)
         for index, (view, poses) in enumerate(zip(self.views, motion, strict=False)):
             yield studio.photograph(f"{index:05d}", poses, view, self.camera, shape)
 
@@ -73,7 +74,7 @@ def playroom(paints: Paints, frames: int, moving: bool) -> Scene:
     stage = 0.4 + 0.2 * np.sqrt(count)
     views = camera_path(random, camera, stage * random.uniform(*setting.spans), setting.elevations, frames, moving)
     room = furnished_room(paints, _eyes(views), stage, name)
-    return Scene(toys, stage, setting.crowding * np.sqrt(random.random()), room, camera, views)
+    return Scene(toys, stage, setting.crowding * random.uniform(0.5, 1), room, camera, views)
 
 
 def _eyes(views: list[View]) -> Vectors:

@@ -18,7 +18,7 @@ METERED = 228.0  # of 255: exposure keeps most of a picture below this
 
 
 class Studio:
-    """The backdrop has id 0, and things are numbered from 1. `gloss` [1 + N] is the strength of each id's highlights."""
+    """The backdrop has id 0, and things are numbered from 1. `gloss` [1 + N] is how much each of them shines."""
 
     def __init__(self, backdrop: list[Mesh], things: list[Thing], gloss: Vectors, lighting: Lighting) -> None:
         groups, self.gloss, self.lighting = [backdrop, *things], gloss.astype(np.float32), lighting

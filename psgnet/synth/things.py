@@ -11,6 +11,8 @@ from psgnet.synth.assets import is_painted, load_thing
 from psgnet.synth.mesh import Mesh, Thing, Vectors, turn
 from psgnet.synth.paints import Paints, pick
 
+WAYS_UP = (np.eye(3), turn("x", np.pi / 2), turn("y", np.pi / 2))
+
 
 def solid(paints: Paints) -> Thing:
     return [_shape(paints.random, 0.2).painted(patterns.plain(patterns.colour(paints.random, 1)))]
@@ -33,8 +35,8 @@ def package(paints: Paints) -> Thing:
     """A printed box, book, tin or tube."""
     random = paints.random
     if random.random() < 0.78:
-        sides = random.permutation([1, random.uniform(0.45, 0.95), random.uniform(0.15, 0.55)])
-        return [shapes.box().scaled(sides).painted(paints.label())]
+        carton = shapes.box().scaled(random.uniform((0.45, 0.15, 1), (0.95, 0.5, 1))).painted(paints.label())
+        return [carton.moved(0, pick(random, WAYS_UP))]
     height = np.exp(random.uniform(-1, 1.3))
     parts = [shapes.cylinder().scaled((1, 1, height)).painted(paints.label())]
     if random.random() < 0.6:
@@ -94,7 +96,7 @@ def asset(paints: Paints) -> Thing:
     if not is_painted(thing) or random.random() < 0.15:
         paint, projection = paints.finish(), Rotation.random(rng=random).as_matrix()[:, :2]
         thing = [replace(mesh, uv=mesh.vertices @ projection + 0.5, texture=paint, tint=np.ones(3)) for mesh in thing]
-    rotation = pick(random, (np.eye(3), turn("x", np.pi / 2), turn("y", np.pi / 2)), (3, 2, 1))
+    rotation = pick(random, WAYS_UP, (3, 2, 1))
     stretch = random.lognormal(0, 0.1, 3)
     return [mesh.scaled(stretch).moved(0, rotation) for mesh in thing]
 

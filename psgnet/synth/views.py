@@ -65,7 +65,7 @@ def camera_path(
 def lighting(random: Generator, stage: float) -> Lighting:
     """One or two lamps over a stage of this radius, and the light that comes from all round."""
     count = random.integers(1, 3)
-    ambient, headlight, *strengths = random.dirichlet([4, 1, *[4 / count] * count]) * random.uniform(1.05, 1.6)
+    ambient, headlight, *strengths = random.dirichlet([3, 0.7, *[2.6 / count] * count]) * random.uniform(1.05, 1.6)
     lamps = []
     for strength in strengths:
         distance = (stage + 1) * random.uniform(1.8, 4)

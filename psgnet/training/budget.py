@@ -3,6 +3,8 @@
 import time
 from dataclasses import dataclass
 
+from psgnet.errors import InputError
+
 WARMUP, DECAY = 0.03, 0.7  # shares of the run
 TEACHER_SHARE = 0.35  # of a time budget, the most that reading and teaching may take
 
@@ -23,6 +25,14 @@ class Budget:
         if self.steps is not None:
             return step / self.steps
         return (time.monotonic() - since) / max(self.deadline - since, 1e-9) if step else 0.0
+
+
+def check_budget(minutes: float | None, steps: int | None) -> None:
+    if minutes is not None and steps is not None:
+        raise InputError("give minutes or steps, not both")
+    for name, value in (("minutes", minutes), ("steps", steps)):
+        if value is not None and not 0 < value < float("inf"):
+            raise InputError(f"{name} must be above 0, not {value}")
 
 
 def rate_factor(spent: float) -> float:

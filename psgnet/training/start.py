@@ -12,6 +12,7 @@ from psgnet.data.clip import Clip
 from psgnet.errors import InputError
 from psgnet.model.network import Network
 from psgnet.model.weights import fill_network, load_weights
+from psgnet.training.budget import check_budget
 from psgnet.training.checkpoint import Checkpoint, Job, Position
 
 
@@ -27,11 +28,7 @@ class Request:
     split: str | None
 
     def __post_init__(self) -> None:
-        if self.minutes is not None and self.steps is not None:
-            raise InputError("give minutes or steps, not both")
-        for name, value in (("minutes", self.minutes), ("steps", self.steps)):
-            if value is not None and not 0 < value < float("inf"):
-                raise InputError(f"{name} must be above 0, not {value}")
+        check_budget(self.minutes, self.steps)
         if not 0 <= (self.seed or 0) < 2**63:
             raise InputError(f"the seed must be from 0 to 2^63, not {self.seed}")
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from solids import Solid, draw
 
 import psgnet
 from psgnet.data.camera import Camera
-from psgnet.synth.solids import Solid, draw
 from psgnet.teachers.geometry import teach_from_geometry
 from psgnet.teachers.lesson import BACKDROP, UNSURE
 

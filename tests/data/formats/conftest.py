@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, text_format
 from PIL import Image
+from solids import draw, random_solids
 
 from psgnet.data.camera import Camera
-from psgnet.synth.solids import draw, random_solids
 
 EXAMPLE_PROTO = """
 name: "example.proto" syntax: "proto3"

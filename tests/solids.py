@@ -1,4 +1,4 @@
-"""Balls and boxes on a chequered floor, by ray casting. Enough for a demonstration, and exact enough for tests."""
+"""Balls and boxes on a chequered floor, by ray casting: scenes whose depth, normals and ids are exact."""
 
 from dataclasses import dataclass
 
