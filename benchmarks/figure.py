@@ -8,9 +8,9 @@ from pathlib import Path
 
 import psgnet
 from psgnet.data.discovery import find_clips
+from psgnet.graph.pictures import save_picture
+from psgnet.graph.views import graph_pictures
 from psgnet.report.contact_sheet import contact_sheet
-from psgnet.report.pictures import save_picture
-from psgnet.report.views import graph_pictures
 
 model = psgnet.load()
 frames = {clip.name: next(clip.frames()).rgb for clip in find_clips(sys.argv[1])[:3]}

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from psgnet.api import Model, evaluate, load, segment
+    from psgnet.api import Model, evaluate, load, segment, write_report
     from psgnet.config import load_config
     from psgnet.errors import InputError
     from psgnet.generation import generate
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from psgnet.metrics.masks import score
     from psgnet.training.trainer import train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
     "Model",
@@ -32,6 +32,7 @@ __all__ = [
     "score",
     "segment",
     "train",
+    "write_report",
 ]
 
 _HOMES = {

@@ -1,4 +1,4 @@
-"""What users call: load a model, parse frames, segment files, evaluate."""
+"""What users call: load a model, parse frames, segment files, evaluate, report."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -18,6 +18,7 @@ from psgnet.metrics.means import Scores
 from psgnet.model.network import Network
 from psgnet.model.streaming import parse_clips
 from psgnet.model.weights import SHIPPED_PATH, choose_device, load_weights
+from psgnet.reporting import report_clips
 from psgnet.segmentation import choose_exporters, export_clips
 
 
@@ -97,6 +98,26 @@ def evaluate(
     if csv is not None:
         write_scores(scores.clips, Path(csv))
     return scores.overall
+
+
+def write_report(
+    source: str | Path,
+    out: str | Path,
+    model: Model | None = None,
+    *,
+    split: str | None = None,
+    stills: bool = False,
+    overwrite: bool = False,
+    progress: bool = False,
+) -> Path:
+    """Write one HTML file in which to explore the graphs of `source`. A large source is sampled."""
+    out = Path(out)
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{out}: a report's name must end in .html")
+    check_output_file(out, overwrite)
+    clips = find_clips(source, split)
+    report_clips((model or load()).network, clips, Path(source).resolve().name, out, stills, progress)
+    return out
 
 
 def _as_frame(frame: ArrayLike) -> Frame:

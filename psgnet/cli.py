@@ -16,6 +16,7 @@ import psgnet
 from psgnet.errors import InputError
 
 MODEL_HELP = "a run folder or a weights file (default: the shipped weights)"
+SOURCE_HELP = "an image, a video, or a folder of frames or clips"
 STILLS_HELP = "take each frame alone: no motion, no tracking"
 
 
@@ -58,6 +59,11 @@ def _evaluate(options: argparse.Namespace) -> None:
     model = None if options.predictions else psgnet.load(options.model, options.device)
     settings = _settings(options, "predictions", "split", "stills", "protocol", "csv", "overwrite")
     _print_scores(psgnet.evaluate(options.data, model, **settings, progress=True), options.json)
+
+
+def _report(options: argparse.Namespace) -> None:
+    model, settings = psgnet.load(options.model, options.device), _settings(options, "split", "stills", "overwrite")
+    print(f"Open {psgnet.write_report(options.source, options.out, model, **settings, progress=True)} in a browser")
 
 
 def _inspect(options: argparse.Namespace) -> None:
@@ -132,12 +138,11 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--init", type=Path, metavar="MODEL", help="start from a run, a weights file or `shipped`")
     train.add_argument("--val", type=Path, metavar="DATA", help="log scores on a sample of these labelled clips")
     train.add_argument("--resume", action="store_true", help="go on from the checkpoint in RUN, if there is one")
+    train.add_argument("--wandb", action="store_true", help="also log to Weights & Biases")
 
     segment = commands.add_parser("segment", help="write a mask for each frame")
     segment.set_defaults(command=_segment)
-    segment.add_argument(
-        "source", type=Path, metavar="SOURCE", help="an image, a video, or a folder of frames or clips"
-    )
+    segment.add_argument("source", type=Path, metavar="SOURCE", help=SOURCE_HELP)
     segment.add_argument("--out", required=True, type=Path, metavar="DIR", help="gets masks/<clip>/<frame>.png")
     segment.add_argument("--model", type=Path, help=MODEL_HELP)
     segment.add_argument("--stills", action="store_true", help=STILLS_HELP)
@@ -158,6 +163,13 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--stills", action="store_true", help=STILLS_HELP)
     evaluate.add_argument("--protocol", default="default", metavar="NAME", help="default, paper, davis or eisen")
     evaluate.add_argument("--csv", type=Path, metavar="FILE", help="also write a row of scores for each clip")
+
+    report = commands.add_parser("report", help="write an HTML page in which to explore the graphs")
+    report.set_defaults(command=_report)
+    report.add_argument("source", type=Path, metavar="SOURCE", help=SOURCE_HELP)
+    report.add_argument("--out", required=True, type=Path, metavar="FILE.html", help="needs no server or network")
+    report.add_argument("--model", type=Path, help=MODEL_HELP)
+    report.add_argument("--stills", action="store_true", help=STILLS_HELP)
 
     inspect = commands.add_parser("inspect", help="say what a source holds, as psgnet reads it")
     inspect.set_defaults(command=_inspect)
@@ -182,12 +194,12 @@ def _parser() -> argparse.ArgumentParser:
         "--minutes", type=float, default=2.0, metavar="M", help="time for training (default: %(default)s)"
     )
 
-    for command in (train, segment, evaluate):
+    for command in (train, segment, evaluate, report):
         command.add_argument("--device", default="auto", help="auto (the default), cpu, cuda or cuda:N")
-    for command, usual in ((train, "train"), (segment, "all"), (evaluate, "val"), (inspect, "all")):
+    for command, usual in ((train, "train"), (segment, "all"), (evaluate, "val"), (report, "all"), (inspect, "all")):
         command.add_argument("--split", metavar="NAME", help=f"of a data set that has splits (default: {usual})")
     for command in (evaluate, inspect):
         command.add_argument("--json", action="store_true", help="print one JSON object")
-    for command in (train, segment, evaluate, inspect, generate, demo):
+    for command in (train, segment, evaluate, report, inspect, generate, demo):
         command.add_argument("--overwrite", action="store_true", help="replace results that are already there")
     return parser

@@ -10,11 +10,11 @@ from psgnet.config import load_config
 from psgnet.data.discovery import find_clips
 from psgnet.files import check_output
 from psgnet.generation import generate
+from psgnet.graph.pictures import save_picture
+from psgnet.graph.views import graph_pictures
 from psgnet.metrics.means import Scores
 from psgnet.model.network import Network
 from psgnet.report.contact_sheet import contact_sheet
-from psgnet.report.pictures import save_picture
-from psgnet.report.views import graph_pictures
 from psgnet.training.budget import check_budget
 from psgnet.training.trainer import train
 

@@ -13,8 +13,8 @@ from psgnet.data.clip import Clip, Frame
 from psgnet.data.discovery import find_clips
 from psgnet.data.resize import resize_nearest, resize_rgb, working_shape
 from psgnet.files import check_output_file
+from psgnet.graph.pictures import Picture, depth_picture, normals_picture, overlay, save_picture
 from psgnet.report.contact_sheet import TILE, contact_sheet
-from psgnet.report.pictures import Picture, depth_picture, normals_picture, overlay, save_picture
 from psgnet.teachers.records import make_records
 
 SAMPLE_CLIPS, SAMPLE_FRAMES = 8, 60

@@ -26,6 +26,12 @@ def working_shape(shape: tuple[int, ...], size: Size) -> tuple[int, int]:
     return height, width
 
 
+def shape_within(shape: tuple[int, ...], side: int) -> tuple[int, int]:
+    """Scaled down, if need be, to have no side longer than `side`."""
+    factor = min(side / max(shape[:2]), 1)
+    return max(round(shape[0] * factor), 1), max(round(shape[1] * factor), 1)
+
+
 def resize_rgb(rgb: NDArray[np.uint8], shape: tuple[int, ...]) -> NDArray[np.uint8]:
     method = cv2.INTER_AREA if shape[0] < len(rgb) else cv2.INTER_LINEAR
     return np.asarray(cv2.resize(rgb, (shape[1], shape[0]), interpolation=method), np.uint8)

@@ -10,7 +10,7 @@ from PIL import Image
 from psgnet.data.camera import Camera
 from psgnet.data.clip import Frame
 from psgnet.export.masks import write_mask
-from psgnet.report.pictures import normals_picture
+from psgnet.graph.pictures import normals_picture
 
 
 def write_frame(clip: Path, frame: Frame, camera: Camera, ids: NDArray[np.int32] | None = None) -> None:

@@ -15,7 +15,7 @@ from psgnet.data.image_clip import ImageClip
 from psgnet.data.resize import resize_rgb
 from psgnet.export.base import Exporter, Result, Write
 from psgnet.files import replacing
-from psgnet.report.pictures import overlay, save_picture
+from psgnet.graph.pictures import overlay, save_picture
 
 MIN_TICKS = 10_000  # a second
 ENCODING = {"crf": "20", "preset": "veryfast"}

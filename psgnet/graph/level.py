@@ -1,5 +1,6 @@
 """One level of a scene graph: a flat table with a row for each node, across all frames."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
@@ -11,6 +12,7 @@ Indices = NDArray[np.int64]
 
 NO_PARENT = -1
 MAX_ID = 65535  # of a track: what a PNG holds
+PAINTED = ("rgb", "delta", "log_depth", "normals")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,6 +51,16 @@ class Level:
         """The arrays that this level has, by name."""
         return {name: values for name, values in vars(self).items() if isinstance(values, np.ndarray)}
 
+    def rows(self) -> dict[str, NDArray[Any]]:
+        """Those `columns` that have a row for each node."""
+        return {name: values for name, values in self.columns().items() if name != "edges"}
+
+    def with_columns(self, **columns: Any) -> Self:
+        return replace(self, **columns)
+
+    def copy(self) -> Self:
+        return self.with_columns(**{name: values.copy() for name, values in self.columns().items()})
+
     def split(self) -> list[Self]:
         """The tables of single frames: the reverse of `concatenate`."""
         tables, owners = [], self.frame[self.edges[:, 0]]
@@ -85,3 +97,11 @@ class ObjectLevel(Level):
     track: Indices  # [N], the node's id in masks, which holds from frame to frame; 0 for background
     confidence: Floats  # [N], from 0 to 1, that the background flag is right
     shape: Floats  # [N, 8, 4], as `shape.claims` takes it
+
+
+def ancestors(levels: Sequence[Level], lower: int, upper: int) -> NDArray[np.int32]:
+    """For each row of one level, its row in the same or a higher one. Both are indices into `levels`."""
+    rows = np.arange(len(levels[lower]))
+    for level in levels[lower:upper]:
+        rows = level.parent[rows]
+    return rows.astype(np.int32)

@@ -15,6 +15,7 @@ from safetensors.numpy import load, save
 
 from psgnet.errors import InputError, reading
 from psgnet.files import check_output_file, check_version, replacing
+from psgnet.graph.layers import Layer
 from psgnet.graph.level import Level, ObjectLevel
 from psgnet.graph.scene_graph import SceneGraph
 
@@ -42,6 +43,9 @@ def writing_graph(path: Path, always_clip: bool = False) -> Iterator[Callable[[s
                 for index, level in enumerate(graph.levels)
                 for column, values in level.columns().items()
             }
+            for index, layer in enumerate(graph.layers[0] if graph.layers else ()):
+                arrays[f"layer.{index}.rows"] = np.ascontiguousarray(layer.rows)
+                arrays[f"layer.{index}.place"] = np.r_[layer.origin, layer.zoom]
             archive.writestr(f"{len(header['frames'])}.safetensors", save(arrays))
             header["frames"].append(name)
             header["levels"] = [level.name for level in graph.levels]
@@ -77,4 +81,7 @@ def _unpack(data: bytes, names: list[str]) -> SceneGraph:
         columns: dict[str, Any] = {field.name: arrays.get(f"{index}.{field.name}") for field in fields(kind)}
         columns["name"] = name
         levels.append(kind(**columns))
-    return SceneGraph(tuple(levels), arrays["pixels"])
+    layers: list[Layer] = []
+    while (place := arrays.get(f"layer.{len(layers)}.place")) is not None:
+        layers.append(Layer(arrays[f"layer.{len(layers)}.rows"], place[:2], float(place[2])))
+    return SceneGraph(tuple(levels), arrays["pixels"], (tuple(layers),) if layers else ())

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
-from psgnet.report.pictures import Picture
+from psgnet.graph.pictures import Picture
 
 TILE, GAP, TEXT = 192, 4, 16  # pixels
 

@@ -1,9 +1,10 @@
 """A user's own meshes and textures, from one folder and those below it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import trimesh
@@ -11,7 +12,9 @@ from PIL import Image
 
 from psgnet.data.images import IMAGE_SUFFIXES, read_rgb
 from psgnet.errors import InputError, reading
-from psgnet.synth.mesh import Mesh, Texture, Thing, fitted
+from psgnet.synth.mesh import Mesh, Texture, Thing, extents, fitted
+
+Asset = TypeVar("Asset")
 
 MESH_SUFFIXES = {".glb", ".obj", ".stl"}
 MAX_MESH_BYTES = 200_000_000
@@ -47,12 +50,18 @@ class Assets:
         return cls(meshes, textures)
 
 
-@lru_cache(KEPT)
+def _remembered(load: Callable[[Path], Asset]) -> Callable[[Path], Asset]:
+    """Reads a file again only if it has changed."""
+    cached = lru_cache(KEPT)(lambda path, _: load(path))
+    return lambda path: cached(path, path.stat().st_mtime_ns)
+
+
+@_remembered
 def load_texture(path: Path) -> Texture:
     return _texture(Image.fromarray(read_rgb(path)))
 
 
-@lru_cache(KEPT)
+@_remembered
 def load_thing(path: Path) -> Thing:
     """About one unit long, whatever the file's scale."""
     if path.stat().st_size > MAX_MESH_BYTES:
@@ -63,7 +72,7 @@ def load_thing(path: Path) -> Thing:
     if not thing:
         raise InputError(f"{path}: holds no triangles")
     vertices = np.concatenate([mesh.vertices for mesh in thing])
-    spans = np.linalg.svd(vertices - vertices.mean(0), compute_uv=False)
+    spans = extents(vertices)
     if not spans[-1] > MIN_THICKNESS * spans[0]:
         raise InputError(f"{path}: is flat, so it has no volume to simulate")
     return fitted(thing, 1.3)

@@ -25,7 +25,7 @@ class Place:
     def overlaps(self, other: "Place") -> bool:
         """As seen from above."""
         a, b = ((1000 * place.centre[:2], 2000 * place.half[:2], np.degrees(place.yaw)) for place in (self, other))
-        return bool(cv2.rotatedRectangleIntersection(a, b)[0])  # type: ignore[call-overload]
+        return bool(cv2.rotatedRectangleIntersection(a, b)[0])  # type: ignore[arg-type]
 
 
 def arrange(things: list[Thing], stage: float, crowding: float, eye: Vectors, random: Generator) -> list[Place]:

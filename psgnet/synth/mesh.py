@@ -43,6 +43,12 @@ def bounds(thing: Thing) -> tuple[Vectors, Vectors]:
     return vertices.min(1), vertices.max(1)
 
 
+def extents(vertices: Vectors) -> Vectors:
+    """[3], the standard deviations along the principal axes, longest first."""
+    centred = vertices - vertices.mean(0)
+    return np.sqrt(np.linalg.eigvalsh(centred.T @ centred / len(vertices)).clip(0))[::-1]
+
+
 def fitted(thing: Thing, size: float) -> Thing:
     """Centred on the origin, with `size` as the diagonal of the box around it."""
     low, high = bounds(thing)

@@ -34,14 +34,14 @@ class Paints:
             lambda: patterns.checks(random, vivid),
             self.material,
         )
-        return pick(random, choices, (8, 3, 4, 1, 2))()
+        return pick(random, choices, (7, 2, 6, 1, 2))()
 
     def material(self) -> Texture:
         """For floors, walls and tables."""
         random, rgb = self.random, patterns.colour(self.random, 0.2)
-        if self.assets.textures and random.random() < 0.55:
+        if self.assets.textures and random.random() < 0.65:
             texture = load_texture(pick(random, self.assets.textures))
-            gain = random.lognormal(0, random.choice([0.05, 0.3]), 3).astype(np.float32)
+            gain = random.lognormal(0, random.choice([0.04, 0.04, 0.25]), 3).astype(np.float32)
             return (texture * gain).clip(0, 255).astype(np.uint8)
         choices = (patterns.grain, patterns.tiles, lambda *_: patterns.checks(random, 0.3))
         return pick(random, choices, (6, 3, 1))(random, rgb)

@@ -57,7 +57,7 @@ def tiles(random: Generator, rgb: Vectors) -> Texture:
     rows, columns = 2 ** random.integers(1, 5), 2 ** random.integers(0, 4)
     y, x = np.mgrid[:SIDE, :SIDE]
     row, down = np.divmod(y, SIDE // rows)
-    column, across = np.divmod((x + row * random.choice([0, SIDE // columns // 2])) % SIDE, SIDE // columns)
+    column, across = np.divmod((x + row * random.integers(2) * (SIDE // columns // 2)) % SIDE, SIDE // columns)
     shade = random.normal(1, random.uniform(0, 0.15), (rows, columns))[row, column]
     shade[(down == 0) | (across == 0)] = random.uniform(0.4, 1.2)
     return _bytes(grain(random, rgb) * shade[..., None])

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from psgnet.synth import shapes
 from psgnet.synth.layout import Place
-from psgnet.synth.mesh import Thing, Vectors
+from psgnet.synth.mesh import Thing, Vectors, extents
 from psgnet.synth.rooms import TABLE_THICKNESS, Room
 
 Poses = tuple[Vectors, Vectors]  # each thing's position [N, 3] and rotation [N, 3, 3]
@@ -19,6 +19,7 @@ STEPS_PER_FRAME = 8
 SETTLING_FRAMES = 12
 PUSH_FRAMES, ROUND_FRAMES = 6, 10  # a push lasts this long, and new ones begin this often
 FRICTION = 0.5
+MAX_HULLS = 16  # for one thing
 SKIN = 0.002  # metres that each hull is thickened by, so that even a flat part has a volume
 DIRECTIONS = np.unique(np.r_[shapes.ball().normals[::3], shapes.box().vertices].round(6), axis=0)  # hulls' corners
 
@@ -63,10 +64,16 @@ def _build(things: list[Thing], places: list[Place], room: Room) -> Any:
     for number, (thing, place) in enumerate(zip(things, places, strict=True)):
         body = world.add_body(pos=place.centre, quat=(np.cos(place.yaw / 2), 0, 0, np.sin(place.yaw / 2)))
         body.add_freejoint()
-        for part, mesh in enumerate(thing):
-            hull = spec.add_mesh(name=f"{number}.{part}", uservert=_hull(mesh.vertices).ravel())
+        for part, vertices in enumerate(_colliders(thing)):
+            hull = spec.add_mesh(name=f"{number}.{part}", uservert=_hull(vertices).ravel())
             body.add_geom(type=kinds.mjGEOM_MESH, meshname=hull.name)
     return spec.compile()
+
+
+def _colliders(thing: Thing) -> list[Vectors]:
+    """The vertices of each part but slivers, or of all the parts at once if they are very many."""
+    parts = [mesh.vertices for mesh in thing if extents(mesh.vertices)[1] > SKIN]
+    return parts if 0 < len(parts) <= MAX_HULLS else [np.concatenate([mesh.vertices for mesh in thing])]
 
 
 def _hull(vertices: Vectors) -> Vectors:

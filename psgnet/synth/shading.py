@@ -7,7 +7,7 @@ from psgnet.jit import compiled
 from psgnet.synth.mesh import Vectors
 from psgnet.synth.raster import Floats, dot, unit
 
-SHADOW_BIAS = 1.5  # texels that a point is lifted off its surface, so as not to shade itself
+SHADOW_BIAS = 1.0  # texels that a point is lifted off its surface, so as not to shade itself
 CREASE_REACH = 0.12  # metres
 # Sixteen points spread over a disc. Each pixel of a 2x2 block tries four of them.
 SPIRAL = np.sqrt(np.arange(0.5, 16) / 16) * np.exp(2.39996j * np.arange(16))

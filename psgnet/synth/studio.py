@@ -13,7 +13,7 @@ from psgnet.synth.shading import enclosure, look_up, shine
 from psgnet.synth.views import Lighting, View
 
 SAMPLES = 2  # each way, for a pixel's colour. Its depth, normal and id are those at its very centre
-SHADOW_SIDE = 384  # texels
+SHADOW_SIDE = 512  # texels
 METERED = 228.0  # of 255: exposure keeps most of a picture below this
 
 
@@ -84,9 +84,8 @@ class Studio:
         for lamp in lighting.lamps:
             focal = lamp.camera.focal_length(SHADOW_SIDE)
             shadows, _ = rasterise(lamp.view.of(world), self.casters, focal, SHADOW_SIDE, SHADOW_SIDE)
-            lit = shine(
-                points, normals, np.linalg.solve(view.matrix(), lamp.view.matrix()), shadows, focal, lamp.softness
-            )
+            placing = np.asarray(np.linalg.solve(view.matrix(), lamp.view.matrix()), float)
+            lit = shine(points, normals, placing, shadows, focal, lamp.softness)
             sources.append(lit[..., 0])
             colours.append(lamp.colour)
             highlight += lit[..., 1] * np.float32(255 * lamp.colour.mean())

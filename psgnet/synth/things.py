@@ -111,4 +111,6 @@ def _shape(random: Generator, unevenness: float) -> Mesh:
 def _limb(start: Vectors, end: Vectors, thickness: float) -> Mesh:
     x, y, z = along = end - start
     rotation = turn("z", np.arctan2(y, x)) @ turn("y", np.arctan2(np.hypot(x, y), z))
-    return shapes.capsule().scaled((thickness, thickness, np.linalg.norm(along))).moved((start + end) / 2, rotation)
+    return (
+        shapes.capsule().scaled((thickness, thickness, float(np.linalg.norm(along)))).moved((start + end) / 2, rotation)
+    )

@@ -64,15 +64,15 @@ def camera_path(
 
 def lighting(random: Generator, stage: float) -> Lighting:
     """One or two lamps over a stage of this radius, and the light that comes from all round."""
-    count = random.integers(1, 3)
-    ambient, headlight, *strengths = random.dirichlet([3, 0.7, *[2.6 / count] * count]) * random.uniform(1.05, 1.6)
+    count = 1 + int(random.random() < 0.3)
+    ambient, headlight, *strengths = random.dirichlet([2.4, 1.2, *[3.6 / count] * count]) * random.uniform(0.95, 1.5)
     lamps = []
     for strength in strengths:
         distance = (stage + 1) * random.uniform(1.8, 4)
-        view = View.toward(np.zeros(3), distance, random.uniform(0, 2 * np.pi), np.radians(random.uniform(30, 85)))
-        colour, softness = strength * random.lognormal(0, 0.06, 3), np.exp(random.uniform(-0.7, 2))
+        view = View.toward(np.zeros(3), distance, random.uniform(0, 2 * np.pi), np.radians(random.uniform(35, 85)))
+        colour, softness = strength * random.lognormal(0, 0.06, 3), max(np.exp(random.uniform(-2.5, 2.2)), 0.5)
         lamps.append(Lamp(view, Camera.from_focal_length(distance, 2.4 * (stage + 1)), colour, softness))
-    occlusion = random.uniform(-0.4, 1)
+    occlusion = random.uniform(-0.7, 1)
     return Lighting(
-        lamps, ambient * random.lognormal(0, 0.04, 3), headlight, max(occlusion, 0), random.uniform(0.5, 1.1)
+        lamps, ambient * random.lognormal(0, 0.04, 3), headlight, max(occlusion, 0), random.uniform(0.6, 1.2)
     )

@@ -1,5 +1,6 @@
 """Put convex surfaces back together as objects. Few objects are convex, but most hang together."""
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,22 +11,23 @@ Floats = NDArray[np.float32]
 Labels = NDArray[np.int32]
 
 SEARCH_RADIUS = 4  # pixels within which two surfaces count as neighbours
-# Two surfaces of this area stay apart if they have either this gap or this contrast.
-TYPICAL_AREA = 0.015  # share of the frame
-TYPICAL_GAP = 0.055  # share of depth
-TYPICAL_CONTRAST = 0.2  # distance between unit RGB vectors
-MAX_COLOUR_COST = 1.3  # many objects have parts of quite different colours
+# Two surfaces join if these costs come to less than 1.
+GAP_COST = 4.0  # times the gap between them, as a share of depth
+DISTANCE_COST = 2.7  # times the distance between their centres, as a share of the frame's side
+CONTRAST_COST, MAX_CONTRAST_COST = 4.5, 0.6  # between unit RGB vectors. Many objects have parts of unlike colours
+FLAT_COST = 0.5  # if both have flat faces: they are more likely two boxes than one thing
+FLAT = 0.99  # the length of the mean of nine neighbouring normals
 
 
-def assemble(surfaces: Labels, points: Floats, rgb: NDArray[np.uint8]) -> Labels:
+def assemble(surfaces: Labels, points: Floats, normals: Floats, rgb: NDArray[np.uint8], focal: float) -> Labels:
     """For each surface id, the id of its object. Id 0 maps to 0."""
-    count = surfaces.max() + 1
-    inside = surfaces > 0
+    count, inside = surfaces.max() + 1, surfaces > 0
     ids, colours = surfaces[inside], rgb[inside] + np.float32(8)
     hues = colours / np.linalg.norm(colours, axis=1, keepdims=True)  # alike in light and shade
-    areas = np.bincount(ids, minlength=count) / surfaces.size
-    hue_sums = np.stack([np.bincount(ids, hue, count) for hue in hues.T], axis=1) / surfaces.size
-    return _join(_gaps(surfaces, points, count), areas, hue_sums)
+    flat = np.linalg.norm(cv2.blur(normals, (3, 3))[inside], axis=1) > FLAT
+    values = np.ones(len(ids)), *hues.T, *points[inside].T, flat
+    sums = np.stack([np.bincount(ids, value, count) for value in values], axis=1, dtype=np.float64)
+    return _join(_gaps(surfaces, points, count), sums, np.sqrt(surfaces.size) / focal)
 
 
 @compiled
@@ -43,24 +45,31 @@ def _gaps(surfaces: Labels, points: Floats, count: int) -> NDArray[np.float64]:
 
 
 @compiled
-def _join(gaps: NDArray[np.float64], areas: NDArray[np.float64], hue_sums: NDArray[np.float64]) -> Labels:
-    """Join the cheapest pair until none costs under 1. Near, alike and small pairs are cheap."""
-    owners = np.arange(len(areas)).astype(np.int32)
+def _join(gaps: NDArray[np.float64], sums: NDArray[np.float64], field: float) -> Labels:
+    """Join the cheapest pair until none costs under 1. `field` is the frame's side as a share of depth."""
+    owners, means = np.arange(len(sums)).astype(np.int32), sums / sums[:, :1]
     while True:
         least, keep, drop = 1.0, 0, 0
-        for a in range(1, len(areas)):
+        for a in range(1, len(sums)):
             for b in range(1, a):
-                if gaps[a, b] < np.inf:
-                    contrast = gap(hue_sums[a] / areas[a], hue_sums[b] / areas[b])
-                    smaller, larger = min(areas[a], areas[b]), max(areas[a], areas[b])
-                    size = np.cbrt(smaller * np.sqrt(larger) / TYPICAL_AREA**1.5)
-                    cost = size * (gaps[a, b] / TYPICAL_GAP + min(contrast / TYPICAL_CONTRAST, MAX_COLOUR_COST))
-                    if cost < least:
-                        least, keep, drop = cost, b, a
+                cost = _cost(means[a], means[b], gaps[a, b], field) if gaps[a, b] < np.inf else np.inf
+                if cost < least:
+                    least, keep, drop = cost, b, a
         if keep == 0:
             return owners
         owners[owners == drop] = keep
-        areas[keep] += areas[drop]
-        hue_sums[keep] += hue_sums[drop]
+        sums[keep] += sums[drop]
+        means[keep] = sums[keep] / sums[keep, 0]
         gaps[keep] = gaps[:, keep] = np.minimum(gaps[keep], gaps[drop])
         gaps[drop] = gaps[:, drop] = np.inf
+
+
+@compiled
+def _cost(a: NDArray[np.float64], b: NDArray[np.float64], between: float, field: float) -> float:
+    """`a` and `b` are surfaces' means: of 1, hue [3], position [3] and flatness."""
+    return (
+        GAP_COST * between
+        + min(CONTRAST_COST * gap(a[1:4], b[1:4]), MAX_CONTRAST_COST)
+        + DISTANCE_COST * gap(a[4:7], b[4:7]) / (field * -(a[6] + b[6]) / 2)
+        + FLAT_COST * min(a[7], b[7]) ** 2
+    )

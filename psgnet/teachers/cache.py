@@ -24,7 +24,7 @@ from psgnet.files import replacing
 from psgnet.teachers.lesson import STILL
 from psgnet.teachers.records import make_records, record_type
 
-VERSION = 2  # raise it when the records or the teachers change
+VERSION = 3  # raise it when the records or the teachers change
 SHARD_FRAMES = 32
 
 

@@ -29,7 +29,7 @@ def teach_from_geometry(rgb: NDArray[np.uint8], depth: Floats, camera: Camera) -
 
     span = 1 + round(np.sqrt(1.2 * noise * focal))
     surfaces = _keep_largest(convex_surfaces(points, (depth > 0) & (backdrop == 0), focal, span))
-    objects = assemble(surfaces, points, rgb)[surfaces]
+    objects = assemble(surfaces, points, normals, rgb, focal)[surfaces]
     objects[np.bincount(objects.ravel())[objects] < MIN_OBJECT_SHARE * objects.size] = UNSURE
     surfaces[objects == UNSURE] = UNSURE
     if planes:

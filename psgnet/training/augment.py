@@ -71,7 +71,7 @@ def degrade(sample: Sample, chance: float, random: Generator) -> Sample:
         both = cv2.add(both, random.integers(-reach, reach + 1, both.shape, np.int8), dtype=cv2.CV_8U)
     if compressed:
         jpeg = cv2.imencode(".jpg", both, (cv2.IMWRITE_JPEG_QUALITY, int(random.integers(55, 98))))[1]
-        both = cv2.imdecode(jpeg, cv2.IMREAD_COLOR)
+        both = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
     rgb, previous = np.split(np.asarray(both, np.uint8), 2)
     return replace(sample, rgb=rgb, previous=rgb if np.array_equal(sample.rgb, sample.previous) else previous)
 

@@ -36,6 +36,7 @@ class Position:
     spent: float = 0.0  # share of the budget
     labelled_at: int = 0  # the step of the latest round of self-training
     log_bytes: int = 0
+    dashboard_id: str = ""  # of its run in Weights & Biases, if it has one
     taught: list[str] = field(default_factory=list)
 
 

@@ -15,11 +15,13 @@ from psgnet.training.losses import compute_losses
 from psgnet.training.optimiser import Optimiser
 from psgnet.training.run import Run
 from psgnet.training.self_training import relabel
+from psgnet.training.watching import Watcher
 
-LOG_STEPS = 50
+LOG_STEPS, AGREEMENT_STEPS = 50, 250
 MILESTONES = 5  # times in a run that the weights are validated and saved, the end included
 SAVE_SECONDS = 20.0  # between those, the longest that work goes unsaved
-CLOSING_SECONDS = 3.0  # kept back from a time budget, to save and exit
+DRAW_SECONDS = 60.0  # between the run's pictures
+CLOSING_SECONDS = 4.0  # kept back from a time budget, to save, draw and exit
 
 
 def fit(
@@ -28,10 +30,11 @@ def fit(
     """Train from the run's position until the budget is spent. Nothing in the run depends on validation's scores."""
     config, position, checkpoint = run.job.config.training, run.position, run.checkpoint
     optimiser, recent = _restore(network, batches, run), Means()
+    log, watcher = run.logbook.write, Watcher(batches, run.logbook)
     weights = config.losses.model_dump()
     rounds = config.self_training if network.config.needs_teacher and batches.motion_frames else ()
     budget.deadline = deadline = budget.deadline - CLOSING_SECONDS
-    saved = time.monotonic()
+    saved = drawn = time.monotonic()
     since = saved - position.training_seconds
     spent = budget.spent(position.step, since)
 
@@ -51,22 +54,28 @@ def fit(
         report(spent, f"step {step}")
         if step % LOG_STEPS == 0 or spent >= 1:
             means = recent.result()
-            run.log(step, learning_rate=rate, loss=sum(weights[name] * means[name] for name in means), losses=means)
+            line = {"learning_rate": rate, "loss": sum(weights[name] * means[name] for name in means), "losses": means}
+            if network.config.needs_teacher and (step % AGREEMENT_STEPS == LOG_STEPS or spent >= 1):
+                line["teacher"] = watcher.agreement(network.eval())
+            log(step, **line)
             recent = Means()
         if any(before <= share < spent < 1 for share in rounds):
             checkpoint.labeller, position.labelled_at = deepcopy(network.state_dict()), step
             coming.close()  # the batch that is under way has the old lessons
-            run.log(step, self_taught_frames=relabel(network.eval(), batches, step))
+            log(step, self_taught_frames=relabel(network.eval(), batches, step))
             coming = batches.onward(step)
 
         now, milestone = time.monotonic(), spent >= 1 or int(spent * MILESTONES) > int(before * MILESTONES)
         if milestone and validate:
             network.eval()
-            run.log(step, val=validate())
+            log(step, val=validate())
         if milestone or now > saved + SAVE_SECONDS:
             position.training_seconds = time.monotonic() - since
             run.save(network, optimiser)
             saved = time.monotonic()
+        if spent >= 1 or now > drawn + DRAW_SECONDS:
+            watcher.draw(network.eval(), step)
+            drawn = now
         if spent >= 1:
             return
         if milestone:

@@ -1,7 +1,9 @@
-"""A run folder: the config, a log of metrics, the weights and a checkpoint."""
+"""A run folder: the config, the logbook, the weights and a checkpoint."""
 
-import json
 import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
@@ -12,10 +14,12 @@ from psgnet.files import PARTIAL_FILES, write_durably
 from psgnet.model.network import Network
 from psgnet.model.weights import WEIGHTS_NAME, save_weights
 from psgnet.training.checkpoint import Checkpoint
+from psgnet.training.dashboard import Dashboard
+from psgnet.training.logbook import CURVES_NAME, LOG_NAME, PANEL_NAME, Logbook
 from psgnet.training.optimiser import Optimiser
 
-CONFIG_NAME, LOG_NAME, CHECKPOINT_NAME = "config.yaml", "metrics.jsonl", "checkpoint.safetensors"
-RUN_FILES = [WEIGHTS_NAME, LOG_NAME, CONFIG_NAME, CHECKPOINT_NAME]
+CONFIG_NAME, CHECKPOINT_NAME = "config.yaml", "checkpoint.safetensors"
+RUN_FILES = [WEIGHTS_NAME, LOG_NAME, CONFIG_NAME, CHECKPOINT_NAME, CURVES_NAME, PANEL_NAME]
 FORMAT_VERSION = 1
 
 
@@ -30,15 +34,27 @@ class Run:
         write_durably(
             folder / CONFIG_NAME, yaml.safe_dump(self.job.config.model_dump(mode="json"), sort_keys=False).encode()
         )
-        with (folder / LOG_NAME).open("ab") as log:
-            kept = log.truncate(min(self.position.log_bytes, log.tell()))
-        if not kept:
+        self.logbook = Logbook(folder, self.position.log_bytes, started)
+        if not self.logbook.size:
             facts = {"seed": self.job.seed, "frames": self.position.frames, "rgb_only": self.job.rgb_only}
-            self.log(0, format_version=FORMAT_VERSION, **facts, device=device)
+            self.logbook.write(0, format_version=FORMAT_VERSION, **facts, device=device)
 
-    def log(self, step: int, **values: object) -> None:
-        with (self.folder / LOG_NAME).open("a") as log:
-            print(json.dumps({"step": step, "seconds": round(time.monotonic() - self.started, 1), **values}), file=log)
+    @contextmanager
+    def mirrored(self) -> Iterator[None]:
+        """Copy the log to a dashboard meanwhile. One that is new to this run first gets the log so far."""
+        logbook, new = self.logbook, not self.position.dashboard_id
+        with logbook.guard(Dashboard.NAME):
+            run_id, config = self.position.dashboard_id or uuid.uuid4().hex, self.job.model_dump(exclude={"clips"})
+            logbook.dashboard = Dashboard(self.folder, run_id, config.pop("config") | config)
+            self.position.dashboard_id = run_id
+            for record in logbook.read() if new else ():
+                logbook.dashboard.send(record)
+        try:
+            yield
+        finally:
+            if logbook.dashboard:
+                with logbook.guard(Dashboard.NAME):
+                    logbook.dashboard.close(finished=self.position.spent >= 1)
 
     def save(self, network: Network, optimiser: Optimiser) -> None:
         checkpoint = self.checkpoint
@@ -46,7 +62,7 @@ class Run:
         checkpoint.random = {"cpu": torch.get_rng_state()}
         self.check_finite(*checkpoint.network.values(), *checkpoint.optimiser.values())
         self.position.seconds = time.monotonic() - self.started
-        self.position.log_bytes = (self.folder / LOG_NAME).stat().st_size
+        self.position.log_bytes = self.logbook.size
         checkpoint.save(self.folder / CHECKPOINT_NAME)
         save_weights(network, self.job.config, self.folder / WEIGHTS_NAME)
 

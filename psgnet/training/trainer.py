@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from psgnet.progress import progress_bar
 from psgnet.training.batches import Batches
 from psgnet.training.budget import Budget
 from psgnet.training.checkpoint import load_checkpoint
+from psgnet.training.dashboard import check_installed
 from psgnet.training.loop import fit
 from psgnet.training.preparation import note_what_is_taught, prepare_clips
 from psgnet.training.run import CHECKPOINT_NAME, RUN_FILES, Run
@@ -43,6 +45,7 @@ def train(
     device: str = "auto",
     resume: bool = False,
     overwrite: bool = False,
+    wandb: bool = False,
     progress: bool = False,
     started: float | None = None,
 ) -> Path:
@@ -51,8 +54,11 @@ def train(
     `minutes` is wall time for everything, counted from `started` (a `time.monotonic()`; by default, now).
     `config` is a recipe's name or a file; by default it is that of `init`, or else `default`.
     With `resume`, a run in `out` goes on from its checkpoint, and options that are left out are its own.
+    With `wandb`, the config, scalars and pictures also go to Weights & Biases.
     """
     started = time.monotonic() if started is None else started
+    if wandb:
+        check_installed()
     out, sources = Path(out), [data] if isinstance(data, str | Path) else list(data)
     recipe = load_config(config) if isinstance(config, str | Path) else config
     request, hardware = Request(recipe, minutes, steps, seed, rgb_only, split), choose_device(device)
@@ -81,7 +87,7 @@ def train(
         note_what_is_taught(network, shards, job.config.training.augment)
     checkpoint.network, position.taught = network.state_dict(), sorted(network.taught)
     run = Run(out, checkpoint, started - position.seconds, str(hardware))
-    with progress_bar("Training", progress) as report:
+    with run.mirrored() if wandb else nullcontext(), progress_bar("Training", progress) as report:
         fit(network, Batches(shards, job.config.training, job.seed), budget, run, validate, report)
     return out
 

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -67,3 +70,12 @@ def test_mistakes_are_explained(model, frames):
         graph.masks(0)
     with pytest.raises(psgnet.InputError, match=r"uint8 RGB .* not float64"):
         model.parse(frames / 255)
+
+
+def test_the_manuals_worked_example_runs(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs/scene-graph.md").read_text()
+    monkeypatch.chdir(tmp_path)
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names := {})
+    edited = names["edited"]
+    assert edited.masks()[64, 64] == 1
+    assert edited.render().rgb[edited.masks() == 1].mean(0) == pytest.approx((40, 80, 240), abs=20)

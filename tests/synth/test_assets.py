@@ -10,6 +10,7 @@ from psgnet.synth.assets import Assets, is_painted, load_thing
 from psgnet.synth.mesh import bounds
 
 SIDES = np.array([300, 200, 100])
+ONLY_ASSETS = scenes.Setting(1, (3, 3), (40, 50), (1.3, 1.3), 0, (0, 0, 0, 0, 0, 1))
 
 
 @pytest.mark.parametrize("name", ["a.obj", "a.glb", "a.stl", "A.STL"])
@@ -32,7 +33,7 @@ def test_an_obj_keeps_its_texture_the_right_way_up(tmp_path):
 
 
 def test_a_users_mesh_and_texture_show_in_the_playroom(tmp_path, monkeypatch):
-    monkeypatch.setattr(scenes, "SETTINGS", {"floor": scenes.Setting(1, (3, 3), (40, 50), (1, 1), 0, (0,) * 5 + (1,))})
+    monkeypatch.setattr(scenes, "SETTINGS", {"floor": ONLY_ASSETS})
     ball = trimesh.creation.icosphere(2)
     ball.visual.vertex_colors = (255, 0, 0, 255)
     ball.export(tmp_path / "ball.glb")
@@ -45,6 +46,16 @@ def test_a_users_mesh_and_texture_show_in_the_playroom(tmp_path, monkeypatch):
     assert blue[~things].mean() > 0.2
     found = Assets.find(tmp_path, skip=tmp_path / "out")
     assert [path.name for path in (*found.meshes, *found.textures)] == ["ball.glb", "blue.png"]
+
+
+@pytest.mark.parametrize("boxes", [1, 40])
+def test_a_scene_of_many_parts_with_slivers_and_decals_is_one_thing(tmp_path, monkeypatch, boxes):
+    monkeypatch.setattr(scenes, "SETTINGS", {"floor": ONLY_ASSETS})
+    parts = [trimesh.creation.box().apply_translation((index / 40, 0, 0)) for index in range(boxes)]
+    parts += [trimesh.Trimesh([(0, 0, 1), (1, 0, 1), (0, width, 1)], [(0, 1, 2)]) for width in (1, 1e-7)]
+    trimesh.Scene(parts).export(tmp_path / "a.glb")
+    (clip,) = find_clips(psgnet.generate(tmp_path / "out", clips=1, frames=1, size=32, assets=tmp_path))
+    assert np.unique(clip.true_ids("00000")).tolist() == [0, 1, 2, 3]
 
 
 @pytest.mark.parametrize(

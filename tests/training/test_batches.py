@@ -1,11 +1,19 @@
+from collections import Counter
+from itertools import islice
+
 import numpy as np
 import pytest
 import torch
 
+import psgnet
 from psgnet.data.camera import Camera
 from psgnet.data.depth import normals_from_depth
+from psgnet.data.discovery import find_clips
+from psgnet.export.clip_folder import write_frame
 from psgnet.model.grid import LINK_OFFSETS
-from psgnet.training.augment import Sample, crop, paste
+from psgnet.teachers.cache import prepare
+from psgnet.training.augment import Sample, crop, degrade, paste
+from psgnet.training.batches import Batches
 from psgnet.training.optimiser import orthogonalise
 from psgnet.training.targets import link_targets, pair_targets
 
@@ -58,3 +66,24 @@ def test_orthogonalising_approaches_the_polar_factor(shape):
     matrix = torch.randn(shape, generator=torch.Generator().manual_seed(0))
     u, _, v = torch.linalg.svd(matrix, full_matrices=False)
     torch.testing.assert_close(u.T @ orthogonalise(matrix) @ v.T, torch.eye(8), atol=0.35, rtol=0)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_cameras_faults_move_no_edge_and_keep_a_still_still(scene, seed):
+    sample = sample_of(*scene(0))
+    faulty = degrade(sample, 1.0, np.random.default_rng(seed))
+    assert (faulty.rgb == faulty.previous).all()
+    assert (faulty.objects == sample.objects).all()
+    before, after = (np.diff(each.rgb.sum(-1, int), axis=1) for each in (sample, faulty))
+    likeness = [np.corrcoef(before.ravel(), np.roll(after, shift, 1).ravel())[0, 1] for shift in (-1, 0, 1)]
+    assert max(likeness[::2]) < likeness[1] < 1
+
+
+def test_frames_keep_their_own_size_within_a_range_and_each_batch_has_one(scene, tmp_path):
+    for name, shape in enumerate([(16, 16), (32, 32), (32, 32), (48, 48), (200, 200)]):
+        write_frame(tmp_path / str(name), scene(name, shape)[0], Camera())
+    shards = [shard for clip in find_clips(tmp_path) for shard in prepare(clip, (32, 64), True, False, lambda: True)]
+    batches = Batches(shards, psgnet.load_config().training, seed=0)
+    sides = Counter(batch.rgb.shape[1] for batch in islice(batches.onward(0), 100))
+    assert sides == pytest.approx({32: 60, 48: 20, 64: 20}, abs=12)
+    assert (next(batches.onward(7)).rgb == batches[7].rgb).all()

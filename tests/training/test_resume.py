@@ -85,9 +85,8 @@ def test_a_resumed_run_equals_an_unbroken_one(train, at_step, unbroken, stops, t
     monkeypatch.setenv("PSGNET_CACHE", str(tmp_path / "another cache"))
     run = train(resume=True)
     assert weights(run) == weights(unbroken)
-    assert (
-        [line["step"] for line in logged(run)] == [line["step"] for line in logged(unbroken)] == [0, 7, 19, 37, 50, 60]
-    )
+    steps, expected = ([line["step"] for line in logged(each)] for each in (run, unbroken))
+    assert steps == expected == [0, 7, 19, 37, 50, 60]
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")

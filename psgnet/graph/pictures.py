@@ -1,4 +1,4 @@
-"""Ids, depth and normals as RGB."""
+"""Ids, depth, normals and motion as RGB."""
 
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from PIL import Image
 from psgnet.files import replacing
 
 Picture = NDArray[np.uint8]  # [H, W, 3]
+Floats = NDArray[np.float32]
 
 COLOUR_COUNT = 251
 _HUES = np.arange(COLOUR_COUNT) * 0.618034 % 1  # by the golden ratio, so that near ids differ most
@@ -30,17 +31,31 @@ def overlay(rgb: Picture, ids: NDArray[np.integer]) -> Picture:
     return picture
 
 
-def depth_picture(depth: NDArray[np.float32]) -> Picture:
-    """Near is bright, and missing is black."""
-    known = depth > 0
-    nearness = -np.log(depth[known])
-    levels = np.zeros(depth.shape, np.uint8)
-    levels[known] = np.interp(nearness, np.quantile(nearness, [0.01, 0.99]), [40, 255]) if known.any() else 0
+def depth_picture(depth: Floats, like: Floats | None = None) -> Picture:
+    """Near is bright, and missing is black. The scale is that of the depth map `like`, or else its own."""
+    like = depth if like is None or not like.any() else like
+    known, levels = depth > 0, np.zeros(depth.shape, np.uint8)
+    if known.any():
+        levels[known] = np.interp(-np.log(depth[known]), np.quantile(-np.log(like[like > 0]), [0.01, 0.99]), [40, 255])
     return np.asarray(cv2.applyColorMap(levels, cv2.COLORMAP_MAGMA)[..., ::-1] * known[..., None], np.uint8)
 
 
-def normals_picture(normals: NDArray[np.float32]) -> Picture:
+def normals_picture(normals: Floats) -> Picture:
     return np.rint((normals + 1) * 127.5).astype(np.uint8)
+
+
+def pass_pictures(
+    rgb: Picture, depth: Floats | None, normals: Floats | None, delta: Floats | None = None, like: Floats | None = None
+) -> dict[str, Picture]:
+    """Those passes that there are, by name. In `motion`, mid-grey is no change."""
+    pictures = {"RGB": rgb}
+    if depth is not None:
+        pictures["depth"] = depth_picture(depth, like)
+    if normals is not None:
+        pictures["normals"] = normals_picture(normals)
+    if delta is not None:
+        pictures["motion"] = (128 + 255 * delta).clip(0, 255).astype(np.uint8)
+    return pictures
 
 
 def save_picture(picture: Picture, path: Path) -> None:
