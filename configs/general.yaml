@@ -1,11 +1,11 @@
 # For a long run on many kinds of scene. It made the shipped weights.
 model:
-  image_size: [128, 192]
+  image_size: [128, 256]
   convrnn: {widths: [32, 64, 128, 128]}
   levels:
     - {name: parts, affinity: learned, clustering: propagation, threshold: 0.6}
-    - {name: surfaces, affinity: learned, clustering: merging, threshold: 0.8, target: surfaces}
-    - {name: objects, affinity: learned, clustering: merging, threshold: 0.5, min_area: 0.001}
+    - {name: surfaces, affinity: learned, clustering: merging, threshold: 0.7, target: surfaces}
+    - {name: objects, affinity: learned, clustering: merging, threshold: 0.45, min_area: 0.001}
 
 training:
   learning_rate: 0.003
