@@ -1,6 +1,7 @@
 """The README's picture: the shipped weights on the first frames of three clips.
 
-usage: python benchmarks/figure.py SOURCE OUT.png
+usage: psgnet generate SOURCE --clips 3 --frames 1 --size 192 --seed 1
+       python benchmarks/figure.py SOURCE OUT.png
 """
 
 import sys

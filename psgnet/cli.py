@@ -86,7 +86,7 @@ def _demo(options: argparse.Namespace) -> None:
 
     scores = run_demo(options.out, options.minutes, options.overwrite)
     print(f"{'':<22}{'before':>8}{'after':>8}")
-    for name in ("miou", "recall", "boundf", "ari", "psnr"):
+    for name in ("miou", "recall", "boundf", "ari", "fg_ari"):
         print(f"{name:<22}{scores['before'][name]:8.2f}{scores['after'][name]:8.2f}")
     for what, name in {"Pictures": PICTURE_NAME, "Masks": "masks", "Model": "run", "Scenes": "val"}.items():
         print(f"{what:<22}{options.out / name}")

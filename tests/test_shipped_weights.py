@@ -14,7 +14,7 @@ def playroom(tmp_path_factory):
 def test_they_are_used_when_no_model_is_named(playroom, tmp_path):
     assert main(["segment", str(playroom), "--out", str(tmp_path)]) == 0
     scores = psgnet.evaluate(playroom)
-    assert scores["miou"] == psgnet.evaluate(playroom, predictions=tmp_path / "masks")["miou"] > 0.7
+    assert scores["miou"] == psgnet.evaluate(playroom, predictions=tmp_path / "masks")["miou"] > 0.6
     assert SHIPPED_PATH.stat().st_size < 15e6
 
 

@@ -33,7 +33,7 @@ def overlay(rgb: Picture, ids: NDArray[np.integer]) -> Picture:
 
 def depth_picture(depth: Floats, like: Floats | None = None) -> Picture:
     """Near is bright, and missing is black. The scale is that of the depth map `like`, or else its own."""
-    like = depth if like is None or not like.any() else like
+    like = depth if like is None else like
     known, levels = depth > 0, np.zeros(depth.shape, np.uint8)
     if known.any():
         levels[known] = np.interp(-np.log(depth[known]), np.quantile(-np.log(like[like > 0]), [0.01, 0.99]), [40, 255])

@@ -15,7 +15,7 @@ def pass_rows(graph: SceneGraph, frame: Frame, previous: Picture | None) -> dict
     delta = None if previous is None else (frame.rgb.astype(np.float32) - previous) / np.float32(255)
     rows = {"input": pass_pictures(frame.rgb, frame.depth, frame.normals, delta)}
     renderings = {level.name: graph.render(level.name) for level in graph.levels}
-    scale = renderings[graph.levels[0].name].depth if frame.depth is None else frame.depth
+    scale = renderings[graph.levels[0].name].depth  # not the input's: one picture cannot tell how large things are
     for name, each in renderings.items():
         rows[name] = pass_pictures(each.rgb, each.depth, each.normals, None if delta is None else each.delta, scale)
     return rows

@@ -16,7 +16,7 @@ from psgnet.graph.scene_graph import SceneGraph
 from psgnet.graph.views import node_colours
 from psgnet.report.panel import pass_rows
 
-INPUT_SIDE, TILE_SIDE = 640, 256  # pixels, at most
+INPUT_SIDE, TILE_SIDE = 512, 192  # pixels, at most
 QUALITY = 85
 
 
