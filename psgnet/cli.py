@@ -16,8 +16,6 @@ import psgnet
 from psgnet.errors import InputError
 
 MODEL_HELP = "a run folder or a weights file (default: the shipped weights)"
-SOURCE_HELP = "an image, a video, or a folder of frames or clips"
-STILLS_HELP = "take each frame alone: no motion, no tracking"
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -142,10 +140,7 @@ def _parser() -> argparse.ArgumentParser:
 
     segment = commands.add_parser("segment", help="write a mask for each frame")
     segment.set_defaults(command=_segment)
-    segment.add_argument("source", type=Path, metavar="SOURCE", help=SOURCE_HELP)
     segment.add_argument("--out", required=True, type=Path, metavar="DIR", help="gets masks/<clip>/<frame>.png")
-    segment.add_argument("--model", type=Path, help=MODEL_HELP)
-    segment.add_argument("--stills", action="store_true", help=STILLS_HELP)
     segment.add_argument(
         "--export",
         nargs="+",
@@ -160,16 +155,12 @@ def _parser() -> argparse.ArgumentParser:
     subject = evaluate.add_mutually_exclusive_group()
     subject.add_argument("--model", type=Path, help=MODEL_HELP)
     subject.add_argument("--predictions", type=Path, metavar="MASKS", help="a folder of <clip>/<frame>.png")
-    evaluate.add_argument("--stills", action="store_true", help=STILLS_HELP)
     evaluate.add_argument("--protocol", default="default", metavar="NAME", help="default, paper, davis or eisen")
     evaluate.add_argument("--csv", type=Path, metavar="FILE", help="also write a row of scores for each clip")
 
     report = commands.add_parser("report", help="write an HTML page in which to explore the graphs")
     report.set_defaults(command=_report)
-    report.add_argument("source", type=Path, metavar="SOURCE", help=SOURCE_HELP)
     report.add_argument("--out", required=True, type=Path, metavar="FILE.html", help="needs no server or network")
-    report.add_argument("--model", type=Path, help=MODEL_HELP)
-    report.add_argument("--stills", action="store_true", help=STILLS_HELP)
 
     inspect = commands.add_parser("inspect", help="say what a source holds, as psgnet reads it")
     inspect.set_defaults(command=_inspect)
@@ -194,6 +185,13 @@ def _parser() -> argparse.ArgumentParser:
         "--minutes", type=float, default=2.0, metavar="M", help="time for training (default: %(default)s)"
     )
 
+    for command in (segment, report):
+        command.add_argument(
+            "source", type=Path, metavar="SOURCE", help="an image, a video, or a folder of frames or clips"
+        )
+        command.add_argument("--model", type=Path, help=MODEL_HELP)
+    for command in (segment, evaluate, report):
+        command.add_argument("--stills", action="store_true", help="take each frame alone: no motion, no tracking")
     for command in (train, segment, evaluate, report):
         command.add_argument("--device", default="auto", help="auto (the default), cpu, cuda or cuda:N")
     for command, usual in ((train, "train"), (segment, "all"), (evaluate, "val"), (report, "all"), (inspect, "all")):

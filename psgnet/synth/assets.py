@@ -1,8 +1,10 @@
 """A user's own meshes and textures, from one folder and those below it."""
 
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from io import BytesIO
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -67,7 +69,8 @@ def load_thing(path: Path) -> Thing:
     if path.stat().st_size > MAX_MESH_BYTES:
         raise InputError(f"{path}: is past the limit of {MAX_MESH_BYTES // 10**6} MB for a mesh")
     with reading(path, "a mesh", Exception):  # trimesh's parsers raise whatever a damaged file leads them to
-        parts = trimesh.load_scene(path).dump()
+        file = BytesIO(path.read_bytes().removeprefix(BOM_UTF8))
+        parts = trimesh.load_scene(file, path.suffix[1:].lower(), trimesh.resolvers.FilePathResolver(str(path))).dump()
         thing = [_mesh(part) for part in parts if isinstance(part, trimesh.Trimesh) and len(part.faces)]
     if not thing:
         raise InputError(f"{path}: holds no triangles")

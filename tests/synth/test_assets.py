@@ -27,7 +27,7 @@ def test_an_obj_keeps_its_texture_the_right_way_up(tmp_path):
     (tmp_path / "a.mtl").write_text("newmtl paint\nmap_Kd red over blue.png\n")
     corners = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nvt 0.5 0.75\n"
     faces = "".join(f"f {a}/1 {b}/1 {c}/1\n" for a, b, c in ("132", "124", "143", "234"))
-    (tmp_path / "a.obj").write_text(f"mtllib a.mtl\nusemtl paint\n{corners}{faces}", newline="\r\n")
+    (tmp_path / "a.obj").write_text(f"mtllib a.mtl\nusemtl paint\n{corners}{faces}", "utf-8-sig", newline="\r\n")
     (mesh,) = load_thing(tmp_path / "a.obj")
     assert mesh.texture[int(mesh.uv[0, 1] % 1 * 2), 0].tolist() == [255, 0, 0]
 
