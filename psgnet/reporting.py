@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, islice
 from operator import attrgetter
 from pathlib import Path
@@ -46,12 +46,12 @@ class Seen:
     truth: NDArray[np.int32] | None
     scores: Scores | None
 
-    def entry(self, among_worst: bool) -> Entry:
+    def entry(self) -> Entry:
         frame, clip = self.parsed.frame, self.stretch.clip
         numbered = frame.time is None or self.stretch.piece.settings == clip.settings  # a piece of video counts anew
         name = frame.name if numbered else f"{float(frame.time or 0):.2f} s"
         sheet = as_json(frame_sheet(self.graph, frame, self.parsed.previous, self.truth))
-        return Entry(clip.name, name, self.scores, sheet, among_worst)
+        return Entry(clip.name, name, self.scores, sheet)
 
 
 def report_clips(network: Network, clips: list[Clip], title: str, out: Path, stills: bool, progress: bool) -> None:
@@ -72,7 +72,7 @@ def report_clips(network: Network, clips: list[Clip], title: str, out: Path, sti
             parsed += 1
             report(parsed / sum(counts), seen.stretch.clip.name)
             if number in shown.get(index, ()):
-                entries[index, number] = seen.entry(among_worst=False)
+                entries[index, number] = seen.entry()
             if seen.scores and (miou := seen.scores["miou"]) is not None:
                 (heapq.heappush if len(worst) < WORST else heapq.heappushpop)(worst, (-miou, (index, number), seen))
             if seen.truth is not None:
@@ -81,7 +81,8 @@ def report_clips(network: Network, clips: list[Clip], title: str, out: Path, sti
     with progress_bar("Reporting", progress) as report:
         for index, frames in groupby(parse_clips(network, map(Stretch.frames, stretches), stills), attrgetter("clip")):
             scorer.add_clip(mask_pairs(index, frames))
-    entries |= {place: seen.entry(among_worst=True) for _, place, seen in worst}
+    for _, place, seen in worst:
+        entries[place] = replace(entries.get(place) or seen.entry(), among_worst=True)
     total = parsed if sum(counts) == sum(lengths) else sum(map(len, clips))
     write_page(
         out, title, [entries[place] for place in sorted(entries)], parsed, total, scorer.result() if worst else None
