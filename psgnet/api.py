@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psgnet.config import Config
-from psgnet.data.clip import Frame
+from psgnet.data.clip import Frame, hash_names
 from psgnet.data.discovery import find_clips
 from psgnet.errors import InputError
 from psgnet.evaluation import evaluate_network, evaluate_predictions, labelled
@@ -20,13 +20,14 @@ from psgnet.model.streaming import parse_clips
 from psgnet.model.weights import SHIPPED_PATH, choose_device, load_weights
 from psgnet.reporting import report_clips
 from psgnet.segmentation import choose_exporters, export_clips
+from psgnet.team import joining
 
 
 class Model:
     """A trained network, ready for frames of any size. `load` makes one."""
 
-    def __init__(self, network: Network, config: Config) -> None:
-        self.network, self.config = network.eval(), config
+    def __init__(self, network: Network, config: Config, exact: bool = False) -> None:
+        self.network, self.config = network.frozen(exact), config
 
     def parse(self, frames: ArrayLike, stills: bool = False) -> SceneGraph:
         """The graph of uint8 RGB, [H, W, 3] or [T, H, W, 3]. With `stills`, each frame is taken alone."""
@@ -41,10 +42,13 @@ class Model:
         return (parsed.graph for parsed in parse_clips(self.network, [map(_as_frame, frames)], stills))
 
 
-def load(model: str | Path | None = None, device: str = "auto") -> Model:
-    """Open a run folder or a weights file, or by default the shipped weights, on `auto`, `cpu`, `cuda` or `cuda:N`."""
+def load(model: str | Path | None = None, device: str = "auto", *, exact: bool = False) -> Model:
+    """Open a run folder or a weights file, or by default the shipped weights, on `auto`, `cpu`, `cuda` or `cuda:N`.
+
+    With `exact`, the model works in float32 even where bfloat16 is faster, so other machines give the same masks.
+    """
     network, config = load_weights(SHIPPED_PATH if model is None else model)
-    return Model(network.to(choose_device(str(device))), config)
+    return Model(network.to(choose_device(str(device))), config, exact)
 
 
 def segment(
@@ -56,21 +60,27 @@ def segment(
     split: str | None = None,
     stills: bool = False,
     overwrite: bool = False,
+    distributed: bool = False,
     progress: bool = False,
 ) -> int:
     """Write each `export` of `source` in `out`, and give the number of frames.
 
     `png` is out/masks/<clip>/<frame>.png. The others are `davis`, `coco`, `ytvis`, `overlay` and `graph`.
+    With `distributed`, all of the processes that `torchrun` started make this call, and share the clips.
     """
     out = Path(out)
     exporters = choose_exporters(export, out)
     outputs = [name for exporter in exporters for name in exporter.outputs]
-    clips = find_clips(source, split, skip=[out / name for name in (*outputs, "masks", "overlays")])
-    check_output(out, outputs, overwrite)
-    for name in outputs:
-        if Path(source).resolve().is_relative_to((out / name).resolve()):
-            raise InputError(f"{source}: lies in {out / name}, where results would replace it; choose another --out")
-    return export_clips((model or load()).network, clips, exporters, stills, progress)
+    with joining(distributed) as team:
+        clips = find_clips(source, split, skip=[out / name for name in (*outputs, "masks", "overlays")])
+        check_output(out, outputs, overwrite)
+        for name in outputs:
+            if Path(source).resolve().is_relative_to((out / name).resolve()):
+                raise InputError(
+                    f"{source}: lies in {out / name}, where results would replace it; choose another --out"
+                )
+        team.check_alike(hash_names(clips), source)
+        return export_clips((model or load()).network, clips, exporters, stills, team, progress)
 
 
 def evaluate(
@@ -83,20 +93,23 @@ def evaluate(
     protocol: str = "default",
     csv: str | Path | None = None,
     overwrite: bool = False,
+    distributed: bool = False,
     progress: bool = False,
 ) -> Scores:
     """Score a model, or a folder of predicted masks, against the true masks in `data`. `csv` gets a row a clip."""
     if predictions is not None and (model is not None or stills):
         raise InputError(f"{predictions}: predictions are scored as they are, without a model or --stills")
-    if csv is not None:
-        check_output_file(Path(csv), overwrite)
-    clips = labelled(find_clips(data, split, usual_split="val"), data)
-    if predictions is not None:
-        scores = evaluate_predictions(Path(predictions), clips, protocol, progress)
-    else:
-        scores = evaluate_network((model or load()).network, clips, stills, protocol, progress)
-    if csv is not None:
-        write_scores(scores.clips, Path(csv))
+    with joining(distributed) as team:
+        if csv is not None:
+            check_output_file(Path(csv), overwrite)
+        clips = labelled(find_clips(data, split, usual_split="val"), data)
+        team.check_alike(hash_names(clips), data)
+        if predictions is not None:
+            scores = evaluate_predictions(Path(predictions), clips, protocol, team, progress)
+        else:
+            scores = evaluate_network((model or load()).network, clips, stills, protocol, team, progress)
+        if csv is not None and team.leads:
+            write_scores(scores.clips, Path(csv))
     return scores.overall
 
 

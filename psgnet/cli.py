@@ -1,9 +1,12 @@
 """The command line: arguments in, calls out."""
 
 import argparse
+import atexit
 import ctypes
+import gc
 import json
 import logging
+import os
 import platform
 import signal
 import sys
@@ -13,27 +16,25 @@ from pathlib import Path
 from typing import Any
 
 import psgnet
-from psgnet.errors import InputError
+from psgnet.errors import InputError, describe
 
 MODEL_HELP = "a run folder or a weights file (default: the shipped weights)"
+GC_THRESHOLD = 200_000  # new objects between collections; at Python's own, importing PyTorch sets off hundreds
 
 
 def main(arguments: list[str] | None = None) -> int:
     options = _parser().parse_args(arguments, argparse.Namespace(started=time.monotonic()))
     logging.basicConfig(format="%(message)s")
-    logging.getLogger("psgnet").setLevel(logging.INFO)
+    logging.getLogger("psgnet").setLevel(logging.INFO if _speaks() else logging.ERROR)
     warnings.filterwarnings("ignore", "Image size")  # Pillow's; our own limit is lower, and refuses in one line
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that half-written files are cleared away
+    gc.set_threshold(GC_THRESHOLD)
+    atexit.register(gc.freeze)  # or leaving takes half a second
     _keep_freed_memory()
     try:
         options.command(options)
-    except InputError as error:
-        print(f"psgnet: {error}", file=sys.stderr)
-        return 1
-    except OSError as error:
-        print(
-            f"psgnet: {error.filename or getattr(options, 'out', 'error')}: {error.strerror or error}", file=sys.stderr
-        )
+    except (InputError, OSError) as error:
+        print(f"psgnet: {describe(error, getattr(options, 'out', 'error'))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("psgnet: interrupted", file=sys.stderr)
@@ -43,24 +44,26 @@ def main(arguments: list[str] | None = None) -> int:
 
 def _train(options: argparse.Namespace) -> None:
     settings = {name: value for name, value in vars(options).items() if name != "command"}
-    print(f"Saved the model in {psgnet.train(**settings, progress=True)}")
+    _say(f"Saved the model in {psgnet.train(**settings, distributed=_launched(), progress=True)}")
 
 
 def _segment(options: argparse.Namespace) -> None:
-    model = psgnet.load(options.model, options.device)
+    model = _load(options)
     settings = _settings(options, "export", "split", "stills", "overwrite")
-    count = psgnet.segment(options.source, options.out, model, **settings, progress=True)
-    print(f"Segmented {count} {'frame' if count == 1 else 'frames'} into {options.out}")
+    count = psgnet.segment(options.source, options.out, model, **settings, distributed=_launched(), progress=True)
+    _say(f"Segmented {count} {'frame' if count == 1 else 'frames'} into {options.out}")
 
 
 def _evaluate(options: argparse.Namespace) -> None:
-    model = None if options.predictions else psgnet.load(options.model, options.device)
+    model = None if options.predictions else _load(options)
     settings = _settings(options, "predictions", "split", "stills", "protocol", "csv", "overwrite")
-    _print_scores(psgnet.evaluate(options.data, model, **settings, progress=True), options.json)
+    _print_scores(
+        psgnet.evaluate(options.data, model, **settings, distributed=_launched(), progress=True), options.json
+    )
 
 
 def _report(options: argparse.Namespace) -> None:
-    model, settings = psgnet.load(options.model, options.device), _settings(options, "split", "stills", "overwrite")
+    model, settings = _load(options), _settings(options, "split", "stills", "overwrite")
     print(f"Open {psgnet.write_report(options.source, options.out, model, **settings, progress=True)} in a browser")
 
 
@@ -90,6 +93,24 @@ def _demo(options: argparse.Namespace) -> None:
         print(f"{what:<22}{options.out / name}")
 
 
+def _load(options: argparse.Namespace) -> "psgnet.Model":
+    return psgnet.load(options.model, options.device, exact=options.exact)
+
+
+def _launched() -> bool:
+    """Whether `torchrun`, or a launcher like it, started this process."""
+    return {"RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"} <= os.environ.keys()
+
+
+def _speaks() -> bool:
+    return not _launched() or os.environ["RANK"] == "0"
+
+
+def _say(text: str) -> None:
+    if _speaks():
+        print(text)
+
+
 def _settings(options: argparse.Namespace, *names: str) -> dict[str, Any]:
     return {name: getattr(options, name) for name in names}
 
@@ -99,7 +120,7 @@ def _print_scores(scores: dict[str, float | None], as_json: bool) -> None:
 
 
 def _print_facts(facts: dict[str, Any], as_json: bool) -> None:
-    print(json.dumps(facts) if as_json else "\n".join(f"{name:<22}{_as_text(value)}" for name, value in facts.items()))
+    _say(json.dumps(facts) if as_json else "\n".join(f"{name:<22}{_as_text(value)}" for name, value in facts.items()))
 
 
 def _as_text(value: Any) -> str:
@@ -127,7 +148,9 @@ def _parser() -> argparse.ArgumentParser:
     train.set_defaults(command=_train)
     train.add_argument("data", nargs="+", type=Path, metavar="DATA", help="data sets, images or videos")
     train.add_argument("--out", required=True, type=Path, metavar="RUN", help="folder for the weights and the log")
-    train.add_argument("--config", metavar="NAME|FILE", help="a recipe (default, psgnet-s, psgnet-m) or a YAML file")
+    train.add_argument(
+        "--config", metavar="NAME|FILE", help="default, general, large, psgnet-s, psgnet-m, or a YAML file"
+    )
     budget = train.add_mutually_exclusive_group()
     budget.add_argument("--minutes", type=float, metavar="M", help="wall time for the whole command (the recipe's: 15)")
     budget.add_argument("--steps", type=int, metavar="N", help="train for this many steps instead")
@@ -192,6 +215,7 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument("--model", type=Path, help=MODEL_HELP)
     for command in (segment, evaluate, report):
         command.add_argument("--stills", action="store_true", help="take each frame alone: no motion, no tracking")
+        command.add_argument("--exact", action="store_true", help="work in float32, for the same masks on any CPU")
     for command in (train, segment, evaluate, report):
         command.add_argument("--device", default="auto", help="auto (the default), cpu, cuda or cuda:N")
     for command, usual in ((train, "train"), (segment, "all"), (evaluate, "val"), (report, "all"), (inspect, "all")):

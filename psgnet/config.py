@@ -44,6 +44,11 @@ class ConvRNNConfig(Section):
     feedback: bool  # whether higher layers feed lower ones
 
 
+class StatisticsConfig(Section):
+    boundary: bool = True  # whether a node pools its boundary, besides its whole segment
+    quadrants: bool = True  # and each quarter about its centroid
+
+
 class LevelConfig(Section):
     name: str
     affinity: Literal["learned", "similarity", "cooccurrence", "static"]  # the last three are P1, P2 and P4
@@ -58,6 +63,7 @@ class ModelConfig(Section):
     convrnn: ConvRNNConfig
     features: Width  # learned channels that are pooled into nodes
     attributes: Width  # length of a node's learned vector
+    statistics: StatisticsConfig = StatisticsConfig()
     levels: Annotated[tuple[LevelConfig, ...], Field(min_length=1)]  # finest first
 
     @model_validator(mode="after")
@@ -102,6 +108,7 @@ class TrainingConfig(Section):
     graph_share: Annotated[float, Field(gt=0, le=1)]  # of the frames, those that are also grouped and rendered
     learning_rate: PositiveFloat
     weight_decay: NonNegativeFloat
+    motion_teacher: bool = True  # if not, depth alone teaches learned affinities
     self_training: tuple[Share, ...]  # shares of the run at which the network adds things at rest to motion's labels
     augment: AugmentConfig
     losses: LossWeights

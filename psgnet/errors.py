@@ -23,6 +23,11 @@ def reading(path: Path, kind: str, *faults: type[Exception]) -> Iterator[None]:
         raise InputError(f"{path}: cannot be read as {kind} ({cause})") from error
 
 
+def describe(error: InputError | OSError, place: object = "error") -> str:
+    """One line: the file, or else the `place`, and then the cause."""
+    return f"{error.filename or place}: {error.strerror or error}" if isinstance(error, OSError) else str(error)
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """The end of a message about an unknown `word`."""
     known = list(choices)

@@ -92,6 +92,6 @@ def report_clips(network: Network, clips: list[Clip], title: str, out: Path, sti
 def _look(stretch: Stretch, frames: Iterator[ParsedFrame]) -> Iterator[Seen]:
     clip, labelled = stretch.clip, set(stretch.clip.labelled_frames)
     for parsed in frames:
-        graph = parsed.graph if clip.has_background else parsed.graph.all_objects()
+        graph = parsed.graph_for(clip)
         truth = clip.true_ids(parsed.frame.name) if parsed.frame.name in labelled else None
         yield Seen(stretch, parsed, graph, truth, None if truth is None else score(truth, graph.masks()))

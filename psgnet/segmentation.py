@@ -15,6 +15,7 @@ from psgnet.export.overlay import OverlayExporter
 from psgnet.model.network import Network
 from psgnet.model.streaming import parse_clips
 from psgnet.progress import progress_bar
+from psgnet.team import Team
 
 EXPORTERS: dict[str, type[Exporter]] = {
     "png": PngExporter,
@@ -34,22 +35,25 @@ def choose_exporters(names: str | Sequence[str], out: Path) -> list[Exporter]:
     return [EXPORTERS[name](out) for name in dict.fromkeys(names)]
 
 
-def export_clips(network: Network, clips: list[Clip], exporters: list[Exporter], stills: bool, progress: bool) -> int:
-    """Gives the number of frames."""
-    expected, done = sum(map(len, clips)), 0
-    with progress_bar("Segmenting", progress) as report, ExitStack() as files:
+def export_clips(
+    network: Network, clips: list[Clip], exporters: list[Exporter], stills: bool, team: Team, progress: bool
+) -> int:
+    """Gives the number of frames. The clips are shared out over the team."""
+    lengths = list(map(len, clips))
+    own = team.share(lengths)
+    expected, done = sum(lengths[number] for number in own), 0
+    with progress_bar("Segmenting", progress and team.leads) as report, ExitStack() as files:
         for exporter in exporters:
-            files.enter_context(exporter.open())
-        for index, frames in groupby(
-            parse_clips(network, (clip.frames() for clip in clips), stills), attrgetter("clip")
-        ):
-            clip = clips[index]
+            files.enter_context(exporter.open(team))
+        parsed_frames = parse_clips(network, (clips[number].frames() for number in own), stills)
+        for index, frames in groupby(parsed_frames, attrgetter("clip")):
+            clip = clips[own[index]]
             with ExitStack() as clip_files:
-                writers = [clip_files.enter_context(exporter.clip(clip)) for exporter in exporters]
+                writers = [clip_files.enter_context(exporter.clip(clip, own[index])) for exporter in exporters]
                 for parsed in frames:
-                    result = Result(parsed.frame, parsed.graph if clip.has_background else parsed.graph.all_objects())
+                    result = Result(parsed.frame, parsed.graph_for(clip))
                     for write in writers:
                         write(result)
                     done += 1
                     report(done / expected, clip.name)
-    return done
+    return sum(team.gather(done))

@@ -1,7 +1,7 @@
 """Spreading frames over the cores."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 MAX_WORKERS = 4  # more would only queue for the interpreter's lock
 
 
-def ordered_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def ordered_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
     """Like `map`, on several threads, reading only a few items ahead.
 
     One frame's tensors are too small to share out, so each worker keeps PyTorch to itself.

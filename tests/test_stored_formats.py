@@ -16,7 +16,10 @@ RELEASES = sorted(Path(__file__).with_name("released").iterdir())
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 def test_released_weights_give_the_released_graph(release):
     (frame,) = find_clips(release / "clips")[0].frames()
-    stored, parsed = psgnet.load_graph(release / "graph.psg"), psgnet.load(release / "run", "cpu").parse(frame.rgb)
+    stored, parsed = (
+        psgnet.load_graph(release / "graph.psg"),
+        psgnet.load(release / "run", "cpu", exact=True).parse(frame.rgb),
+    )
     assert (stored.pixels == parsed.pixels).all()
     for old, new in zip(stored.levels, parsed.levels, strict=True):
         for name, values in new.columns().items():

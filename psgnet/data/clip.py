@@ -1,5 +1,7 @@
 """What every reader yields. File formats end here."""
 
+import hashlib
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -83,6 +85,10 @@ class Clip(ABC):
     def true_ids(self, frame: str) -> NDArray[np.int32]:
         """[H, W] ids of one of the `labelled_frames`: 0 is background, `VOID` is unlabelled."""
         raise KeyError(frame)
+
+
+def hash_names(clips: list[Clip]) -> str:
+    return hashlib.sha256(os.fsencode("\0".join(clip.name for clip in clips))).hexdigest()
 
 
 def check_size(path: Path, width: int, height: int) -> None:

@@ -5,8 +5,8 @@ structured-light sensor's noise is even. Depth 0 means missing.
 """
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from psgnet.data.camera import Camera
 from psgnet.data.resize import resize_nearest
@@ -89,7 +89,7 @@ def align_normals(normals: Floats, depth: Floats, camera: Camera) -> Floats:
     coarse = tuple(max(1, side * ALIGNMENT_SIZE // max(depth.shape)) for side in depth.shape)
     derived = normals_from_depth(resize_nearest(depth, coarse), camera)
     agreement = derived.reshape(-1, 3).T @ resize_nearest(normals, coarse).reshape(-1, 3)
-    axes, stored = linear_sum_assignment(np.abs(agreement), maximize=True)
+    axes, stored = scipy.optimize.linear_sum_assignment(np.abs(agreement), maximize=True)
     return normals[..., stored] * np.sign(agreement[axes, stored])
 
 

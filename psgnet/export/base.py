@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from psgnet.data.clip import Clip, Frame
 from psgnet.graph.scene_graph import SceneGraph
+from psgnet.team import Team
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,10 @@ class Exporter(ABC):
         self.path = out / self.outputs[0]
 
     @contextmanager
-    def open(self) -> Iterator[None]:
-        """Around all of the clips."""
+    def open(self, team: Team) -> Iterator[None]:
+        """Around all of this process's clips."""
         yield
 
     @abstractmethod
-    def clip(self, clip: Clip) -> AbstractContextManager[Write]:
-        """Around one clip's frames."""
+    def clip(self, clip: Clip, number: int) -> AbstractContextManager[Write]:
+        """Around the frames of one clip, which has this `number` among all of the source's."""

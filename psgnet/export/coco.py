@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from itertools import count
+from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar, TextIO
 
@@ -12,70 +12,86 @@ from psgnet.data.clip import Clip
 from psgnet.export.base import Exporter, Result, Write
 from psgnet.export.rle import Encoded, encode_objects
 from psgnet.files import replacing
+from psgnet.team import Team
 
 CATEGORY = {"id": 1, "name": "object", "supercategory": "object"}
+ROWS_A_MESSAGE = 1000
 
 
 class JsonExporter(Exporter):
-    """Entries wait in a database on disk until the last clip is done."""
+    """Entries wait in a database on disk until the last clip is done. Then a team's leader numbers and writes all."""
 
-    subjects: ClassVar[str]  # the list that annotations refer to
+    subject: ClassVar[str]  # what annotations refer to
 
     @contextmanager
-    def open(self) -> Iterator[None]:
-        self.numbers = {self.subjects: count(1), "annotations": count(1)}
+    def open(self, team: Team) -> Iterator[None]:
         try:
             with closing(sqlite3.connect("")) as self.waiting:
-                self.waiting.execute("CREATE TABLE entries (list, json)")
+                self.waiting.execute("CREATE TABLE entries (clip, is_subject, json)")
                 yield
-                with _writing(self.path) as file:
-                    file.write(f'{{"info": {{}}, "licenses": [], "categories": [{json.dumps(CATEGORY)}]')
-                    for name in self.numbers:
-                        file.write(f',\n"{name}": ')
-                        self._write_list(name, file)
-                    file.write("}")
-                with _writing(self.path.with_name(self.outputs[1])) as file:
-                    self._write_list("annotations", file)
+                self._hand_to_leader(team)
+                if team.leads:
+                    self._write()
         except sqlite3.OperationalError as error:
             raise OSError(0, f"its temporary file failed ({error})", str(self.path)) from error
 
-    def add(self, name: str, /, **entry: Any) -> int:
-        """Append to one of the file's lists, and give the entry's id."""
-        number = next(self.numbers[name])
-        self.waiting.execute("INSERT INTO entries VALUES (?, ?)", (name, json.dumps({"id": number} | entry)))
-        return number
+    def add_subject(self, clip: int, **entry: Any) -> None:
+        self.waiting.execute("INSERT INTO entries VALUES (?, 1, ?)", (clip, json.dumps(entry)))
 
-    def annotate(self, score: float, **entry: Any) -> None:
-        self.add("annotations", category_id=CATEGORY["id"], iscrowd=0, score=round(score, 4), **entry)
+    def annotate(self, clip: int, score: float, **entry: Any) -> None:
+        """Of the subject that was added last."""
+        entry |= {"category_id": CATEGORY["id"], "iscrowd": 0, "score": round(score, 4)}
+        self.waiting.execute("INSERT INTO entries VALUES (?, 0, ?)", (clip, json.dumps(entry)))
 
-    def _write_list(self, name: str, file: TextIO) -> None:
-        rows = self.waiting.execute("SELECT json FROM entries WHERE list = ? ORDER BY rowid", (name,))
-        file.write("[")
-        file.writelines(("," if index else "") + "\n" + entry for index, (entry,) in enumerate(rows))
-        file.write("]")
+    def _hand_to_leader(self, team: Team) -> None:
+        own = self.waiting.execute("SELECT * FROM entries WHERE ? ORDER BY rowid", (not team.leads,))
+        while any(shares := team.gather(own.fetchmany(ROWS_A_MESSAGE))):
+            if team.leads:
+                self.waiting.executemany("INSERT INTO entries VALUES (?, ?, ?)", chain(*shares))
+
+    def _write(self) -> None:
+        with _writing(self.path) as file:
+            file.write(f'{{"info": {{}}, "licenses": [], "categories": [{json.dumps(CATEGORY)}],\n"{self.subject}s": ')
+            file.writelines(self._list(of_subjects=True))
+            file.write(',\n"annotations": ')
+            file.writelines(self._list(of_subjects=False))
+            file.write("}")
+        with _writing(self.path.with_name(self.outputs[1])) as file:
+            file.writelines(self._list(of_subjects=False))
+
+    def _list(self, of_subjects: bool) -> Iterator[str]:
+        subjects = listed = 0
+        yield "["
+        for is_subject, entry in self.waiting.execute("SELECT is_subject, json FROM entries ORDER BY clip, rowid"):
+            subjects += is_subject
+            if is_subject == of_subjects:
+                listed += 1
+                reference = "" if is_subject else f'"{self.subject}_id": {subjects}, '
+                yield f'{"," * (listed > 1)}\n{{"id": {listed}, {reference}{entry[1:]}'
+        yield "]"
 
 
 class CocoExporter(JsonExporter):
     outputs = ("coco.json", "coco_results.json")
-    subjects = "images"
+    subject = "image"
 
     @contextmanager
-    def clip(self, clip: Clip) -> Iterator[Write]:
+    def clip(self, clip: Clip, number: int) -> Iterator[Write]:
         def write(result: Result) -> None:
             height, width = result.ids.shape
-            image = self.add("images", file_name=clip.file_name(result.frame.name), height=height, width=width)
+            self.add_subject(number, file_name=clip.file_name(result.frame.name), height=height, width=width)
             for track, score, mask in _objects(result):
-                self.annotate(score, image_id=image, track_id=track, **vars(mask))
+                self.annotate(number, score, track_id=track, **vars(mask))
 
         yield write
 
 
 class YouTubeVisExporter(JsonExporter):
     outputs = ("ytvis.json", "ytvis_results.json")
-    subjects = "videos"
+    subject = "video"
 
     @contextmanager
-    def clip(self, clip: Clip) -> Iterator[Write]:
+    def clip(self, clip: Clip, number: int) -> Iterator[Write]:
         names: list[str] = []
         size: dict[str, int] = {}
         self.waiting.execute("CREATE TABLE sightings (track, frame, score, json, PRIMARY KEY (track, frame))")
@@ -87,10 +103,10 @@ class YouTubeVisExporter(JsonExporter):
             names.append(clip.file_name(result.frame.name))
 
         yield write
-        video = self.add("videos", name=clip.name, length=len(names), file_names=names, **size)
+        self.add_subject(number, name=clip.name, length=len(names), file_names=names, **size)
         for track, score in self.waiting.execute("SELECT track, AVG(score) FROM sightings GROUP BY track").fetchall():
             seen = self.waiting.execute("SELECT frame, json FROM sightings WHERE track = ?", (track,))
-            self.annotate(score, video_id=video, track_id=track, **size, **_by_frame(seen, len(names)))
+            self.annotate(number, score, track_id=track, **size, **_by_frame(seen, len(names)))
         self.waiting.execute("DROP TABLE sightings")
 
 

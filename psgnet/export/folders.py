@@ -22,7 +22,7 @@ class PngExporter(Exporter):
     outputs = ("masks",)
 
     @contextmanager
-    def clip(self, clip: Clip) -> Iterator[Write]:
+    def clip(self, clip: Clip, number: int) -> Iterator[Write]:
         names = set()
 
         def write(result: Result) -> None:
@@ -39,7 +39,7 @@ class DavisExporter(Exporter):
     outputs = ("davis",)
 
     @contextmanager
-    def clip(self, clip: Clip) -> Iterator[Write]:
+    def clip(self, clip: Clip, number: int) -> Iterator[Write]:
         names, areas = set(), np.zeros(MAX_ID + 1, np.int64)
         self.path.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".", dir=self.path) as waiting:
@@ -61,7 +61,7 @@ class GraphExporter(Exporter):
     outputs = ("graphs",)
 
     @contextmanager
-    def clip(self, clip: Clip) -> Iterator[Write]:
+    def clip(self, clip: Clip, number: int) -> Iterator[Write]:
         with writing_graph(self.path / (clip.name + SUFFIX)) as write:
             yield lambda result: write(result.frame.name, result.graph)
 

@@ -25,7 +25,7 @@ class OverlayExporter(Exporter):
     outputs = ("overlays",)
 
     @contextmanager
-    def clip(self, clip: Clip) -> Iterator[Write]:
+    def clip(self, clip: Clip, number: int) -> Iterator[Write]:
         if isinstance(clip, ImageClip) and len(clip) == 1:
             yield lambda result: save_picture(_draw(result), self.path / f"{clip.name}.png")
             return

@@ -3,10 +3,8 @@
 from typing import Any
 
 import numpy as np
-import torch
+import scipy
 from numpy.typing import NDArray
-from scipy import ndimage
-from scipy.spatial.distance import cdist
 
 from psgnet.graph.layers import Labels
 from psgnet.graph.level import PAINTED, Floats, Level
@@ -25,14 +23,14 @@ def continue_background(parts: Level, pixels: Labels, surface: Labels) -> tuple[
     nearest floors and walls, and each share is cut into tiles.
     """
     surfaces, side = surface[pixels], np.sqrt(pixels.size)
-    hidden, positions = surfaces < 0, pixel_positions(*pixels.shape).numpy()
-    nearest = surfaces[*ndimage.distance_transform_edt(hidden, return_distances=False, return_indices=True)]
-    shares = np.where(hidden, ndimage.label(hidden)[0] * (surface.max() + 1) + nearest, 0)
+    hidden, positions = surfaces < 0, pixel_positions(*pixels.shape)
+    nearest = surfaces[*scipy.ndimage.distance_transform_edt(hidden, return_distances=False, return_indices=True)]
+    shares = np.where(hidden, scipy.ndimage.label(hidden)[0] * (surface.max() + 1) + nearest, 0)
     shares = np.searchsorted(np.union1d(0, shares), shares)
     tiles = np.tensordot((pixels.shape[1], 1), np.indices(pixels.shape) // (1 + round(TILE * side)), 1)
 
     behind, columns = pixels.copy(), {name: [values] for name, values in parts.rows().items()}
-    for share, box in enumerate(ndimage.find_objects(shares), 1):
+    for share, box in enumerate(scipy.ndimage.find_objects(shares), 1):
         inside = shares[box] == share
         region = surfaces == nearest[box][inside][0]
         window = _window(region, box, 1 + round(BAND * side))
@@ -59,14 +57,17 @@ def _tiles(parts: Level, tile: NDArray[np.int64], hole: Floats, owners: Labels, 
     """
     centroid = np.stack([np.bincount(tile, axis) for axis in hole.T], axis=1) / np.bincount(tile)[:, None]
     spread = np.full_like(centroid, TILE / np.sqrt(3))
-    rows = {name: values[owners[cdist(centroid, samples).argmin(1)]] for name, values in parts.rows().items()}
+    rows = {
+        name: values[owners[scipy.spatial.distance.cdist(centroid, samples).argmin(1)]]
+        for name, values in parts.rows().items()
+    }
     probes, middle = (centroid[:, None] + PROBES * spread[:, None]).reshape(-1, 2), samples.mean(0)
-    weights = (cdist(probes, samples, "sqeuclidean") + TILE**2) ** -2.5
+    weights = (scipy.spatial.distance.cdist(probes, samples, "sqeuclidean") + TILE**2) ** -2.5
     weights /= weights.sum(1, keepdims=True)
     offsets = samples - middle
     for name in rows.keys() & PAINTED:
-        arrays = getattr(parts, name), parts.centroid, parts.spread, owners.astype(np.int64), samples
-        values = paint(*map(torch.from_numpy, arrays)).numpy()
+        arrays = getattr(parts, name), parts.centroid, parts.spread, owners, samples
+        values = paint(*arrays)
         slopes = np.linalg.solve(offsets.T @ offsets + RIDGE * len(samples) * np.eye(2), offsets.T @ values)
         blend = (probes - middle) @ slopes + weights @ (values - offsets @ slopes)
         up, down, left, right = blend.reshape(len(centroid), len(PROBES), -1).swapaxes(0, 1)

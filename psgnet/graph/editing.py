@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from psgnet.errors import InputError
 from psgnet.graph.backdrop import continue_background
@@ -94,7 +94,7 @@ def _cut_out(graph: "SceneGraph") -> "SceneGraph":
         return graph
     things = np.where(graph.objects.background, 0, np.arange(len(graph.objects)) + 1)[graph.owners()]
     layers = [Layer(np.where(things == 0, graph.pixels, NOTHING), np.zeros(2))]
-    for thing, box in enumerate(ndimage.find_objects(things), 1):
+    for thing, box in enumerate(scipy.ndimage.find_objects(things), 1):
         if box:
             origin = np.array([side.start for side in box], float)
             layers.append(Layer(np.where(things[box] == thing, graph.pixels[box], NOTHING), origin))

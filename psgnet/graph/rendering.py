@@ -1,6 +1,8 @@
 """Paint by numbers: pictures from a level's table alone. The renderers have no parameters."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -25,33 +27,34 @@ class Rendering:
     normals: Floats | None  # [..., 3], unit; None if the model was trained without them
 
 
-def render_textures(level: Level, owners: NDArray[np.integer]) -> Rendering:
+def render_textures(level: Level, owners: NDArray[np.int32]) -> Rendering:
     """Paint each pixel with the quadratics of the node that `owners` [..., H, W] names."""
-    depth = normals = None
-    if level.log_depth is not None:
-        depth = np.exp(_paint(level, level.log_depth, owners)[..., 0])
-    if level.normals is not None:
-        normals = _paint(level, level.normals, owners)
-        normals /= np.linalg.norm(normals, axis=-1, keepdims=True).clip(1e-6)
-    rgb = np.rint(255 * _paint(level, level.rgb, owners).clip(0, 1)).astype(np.uint8)
-    return Rendering(rgb, _paint(level, level.delta, owners).clip(-1, 1), depth, normals)
+    positions = pixel_positions(*owners.shape[-2:]).reshape(-1, 2)
+    centroid, spread = map(np.ascontiguousarray, (level.centroid, level.spread))
+
+    def painted(texture: Floats, finish: Callable[[Floats], NDArray[Any]], kind: type = np.float32) -> NDArray[Any]:
+        """A frame at a time, so that nothing but the result is as large as a clip."""
+        texture, frames = np.ascontiguousarray(texture), owners.reshape(-1, len(positions))
+        pictures: NDArray[Any] = np.empty((*frames.shape, texture.shape[1]), kind)
+        for picture, nodes in zip(pictures, frames, strict=True):
+            picture[:] = finish(paint(texture, centroid, spread, nodes, positions))
+        return pictures.reshape(*owners.shape, -1)
+
+    return Rendering(
+        rgb=painted(level.rgb, lambda rgb: np.rint(255 * rgb.clip(0, 1)), np.uint8),
+        delta=painted(level.delta, lambda delta: delta.clip(-1, 1)),
+        depth=None if level.log_depth is None else painted(level.log_depth, np.exp)[..., 0],
+        normals=None if level.normals is None else painted(level.normals, _unit),
+    )
 
 
-def _paint(level: Level, texture: Floats, owners: NDArray[np.integer]) -> Floats:
-    positions = pixel_positions(*owners.shape[-2:]).flatten(0, 1)
-    coefficients, centroid, spread = map(torch.from_numpy, (texture, level.centroid, level.spread))
-    frames = torch.from_numpy(owners.reshape(-1, len(positions)))
-    painted = torch.empty(*frames.shape, texture.shape[1])
-    for frame, nodes in enumerate(frames):
-        for start in range(0, len(positions), BLOCK):
-            block = slice(start, start + BLOCK)
-            painted[frame, block] = paint(coefficients, centroid, spread, nodes[block], positions[block])
-    return painted.numpy().reshape(*owners.shape, -1)
+def _unit(vectors: Floats) -> Floats:
+    return vectors / np.sqrt(np.einsum("pc,pc->p", vectors, vectors)).clip(1e-6)[:, None]
 
 
 def render_shapes(objects: ObjectLevel, size: tuple[int, ...]) -> NDArray[np.int32]:
     """The row that shows at each pixel of `size`, [H, W] or [T, H, W], going by the nodes' silhouettes."""
-    positions = pixel_positions(size[-2], size[-1]).flatten(0, 1)
+    positions = torch.from_numpy(pixel_positions(size[-2], size[-1])).flatten(0, 1)
     log_depth = np.zeros(len(objects), np.float32) if objects.log_depth is None else objects.log_depth[:, 0, 0]
     columns = objects.shape, objects.centroid, objects.spread, log_depth, objects.background
     owners = []

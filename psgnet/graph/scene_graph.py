@@ -52,7 +52,7 @@ class SceneGraph:
 
     def masks(self, level: int | str = -1) -> Labels:
         """Integer ids at the source's size, [H, W] or [T, H, W]. Background is 0 at every level."""
-        return self.ids(level)[ancestors(self.levels, 0, self._index(level))].take(self.pixels)
+        return self.ids(level)[ancestors(self.levels, 0, self._index(level))][self.pixels]
 
     def render(self, level: int | str = 1) -> Rendering:
         """RGB, depth, normals and motion delta, painted from one level's nodes."""

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import cv2
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from psgnet.metrics.contingency import Table
 
@@ -53,7 +53,7 @@ class TrackScorer:
                 sums = self.together[number, track]
                 both_absent = self.frames - seen - self.predicted_frames[track] + sums[2]  # which scores 1
                 scores[row, column] = (sums[:2] + both_absent) / self.frames
-        yield from map(tuple, scores[linear_sum_assignment(scores.sum(2), maximize=True)])
+        yield from map(tuple, scores[scipy.optimize.linear_sum_assignment(scores.sum(2), maximize=True)])
 
 
 class Contour:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from psgnet.errors import InputError, suggest
 from psgnet.metrics.contingency import Table, tabulate
@@ -99,7 +99,7 @@ def score_frame(table: Table, empty_boundf: float) -> dict[str, float]:
     boundf = np.where(bands > 0, 2 * table.band_overlap[objects, closest] / np.maximum(bands, 1), empty_boundf)
     return {
         "recall": np.count_nonzero(best >= 0.5) / len(objects),
-        "miou": iou[linear_sum_assignment(iou, maximize=True)].sum() / len(objects),
+        "miou": iou[scipy.optimize.linear_sum_assignment(iou, maximize=True)].sum() / len(objects),
         "mbo": best.sum() / len(objects),
         "boundf": boundf.sum() / len(objects),
         "ari": rand_index(overlap[overlap > 0].tolist(), true_areas.tolist(), predicted_areas.tolist()),

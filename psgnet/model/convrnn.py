@@ -1,10 +1,12 @@
 """The ConvRNN: layers of gated cells, swept from fine to coarse and back on each pass over one frame."""
 
 from itertools import pairwise
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import interpolate
+from torch.nn.utils import fuse_conv_bn_eval
 
 from psgnet.config import ConvRNNConfig
 
@@ -19,6 +21,17 @@ class ConvUnit(nn.Module):
 
     def forward(self, x: Tensor, step: int) -> Tensor:
         return torch.relu_(self.norms[step](self.conv(x)))
+
+
+class FoldedUnit(nn.Module):
+    """A trained `ConvUnit`, with each pass's normalisation folded into a kernel of its own."""
+
+    def __init__(self, unit: ConvUnit) -> None:
+        super().__init__()
+        self.convs = nn.ModuleList(fuse_conv_bn_eval(unit.conv, cast(nn.BatchNorm2d, norm)) for norm in unit.norms)
+
+    def forward(self, x: Tensor, step: int) -> Tensor:
+        return torch.relu_(self.convs[step](x))
 
 
 class GatedCell(nn.Module):
@@ -57,6 +70,12 @@ class ConvRNN(nn.Module):
                 above = states[layer] = self.cells[layer](states[layer], above if self.config.feedback else None, step)
             outputs.append(states[0])
         return outputs
+
+    def fold(self) -> None:
+        """Make inference faster, and training impossible."""
+        for name, module in list(self.eval().named_modules()):
+            if isinstance(module, ConvUnit):
+                self.set_submodule(name, FoldedUnit(module))
 
     def _sweep_up(self, before: list[Tensor], step: int) -> list[Tensor]:
         states = before[:1]

@@ -26,7 +26,7 @@ def merge_by_mean(
         following[half], first[ends[half]] = first[ends[half]], half
 
     labels, edge_to = np.arange(len(areas)), np.full(len(areas), -1)
-    queue = [(-mean[edge], edge) for edge in range(len(edges))]
+    queue = [(-mean[edge], edge) for edge in range(len(edges)) if min_area or mean[edge] > threshold]
     heapq.heapify(queue)
     while queue:
         priority, edge = heapq.heappop(queue)
@@ -49,7 +49,8 @@ def merge_by_mean(
                 elif twin >= 0:
                     mean[twin] = (mean[twin] * mass[twin] + mean[edge] * mass[edge]) / (mass[twin] + mass[edge])
                     mass[twin], mass[edge] = mass[twin] + mass[edge], 0
-                    heapq.heappush(queue, (-mean[twin], twin))
+                    if min_area or mean[twin] > threshold:
+                        heapq.heappush(queue, (-mean[twin], twin))
                 else:
                     edge_to[neighbour], ends[half] = edge, keep
                     following[half], first[keep] = first[keep], half

@@ -1,5 +1,6 @@
 """The whole network: a ConvRNN, then a stack of graph pooling. Every recipe is this class with another config."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,31 +12,17 @@ from psgnet.config import ModelConfig
 from psgnet.model.affinities.base import Affinities
 from psgnet.model.convrnn import ConvRNN
 from psgnet.model.decoding import ShapeDecoder, TextureDecoder
-from psgnet.model.grid import LINK_OFFSETS, STRIDE, Grid
+from psgnet.model.grid import LINK_OFFSETS, STRIDE, Grid, to_numpy
 from psgnet.model.pooling import GraphPooling
 from psgnet.model.precision import has_fast_bfloat16
-from psgnet.model.vectorization import Nodes, pooling_table
+from psgnet.model.vectorization import Nodes
 
 DELTA_GAIN = 4.0  # differences are faint beside colours
 
 
 @dataclass(frozen=True)
-class Readout:
-    """The network's dense outputs for a batch: `Grid`'s fields, with a leading axis."""
-
-    texture: Tensor
-    backdrop: Tensor
-    features: Tensor
-    first_pass: Tensor
-    link_logits: Tensor
-
-    def __getitem__(self, frame: int) -> Grid:
-        return Grid(**{name: values[frame] for name, values in vars(self).items()})
-
-
-@dataclass(frozen=True)
 class Stage:
-    """One level of one frame, with what formed it and what paints it."""
+    """One level, with what formed it and what paints it."""
 
     nodes: Nodes
     affinities: Affinities  # among the nodes of the level below
@@ -63,41 +50,47 @@ class Network(nn.Module):
     def device(self) -> torch.device:
         return self.log_depth_origin.device
 
-    def encode(self, rgb: NDArray[np.uint8], previous: NDArray[np.uint8]) -> Tensor:
-        """Frames [B, H, W, 3] and the frames before them to RGB and its backward difference, [B, H, W, 6]."""
-        now, before = (torch.tensor(frames, device=self.device) / 255 for frames in (rgb, previous))
+    def frozen(self, exact: bool = False) -> "Network":
+        """A copy for inference alone. Unless `exact`, its ConvRNN is in bfloat16 where that is faster."""
+        network = deepcopy(self).eval().requires_grad_(False)
+        network.convrnn.fold()
+        network.convrnn.to(torch.bfloat16 if has_fast_bfloat16(self.device) and not exact else torch.float32)
+        return network
+
+    def encode(self, rgb: Tensor, previous: Tensor) -> Tensor:
+        """uint8 frames [B, H, W, 3] and the frames before them to RGB and its backward difference, [B, H, W, 6]."""
+        now, before = (frames.to(self.device, non_blocking=True) / 255 for frames in (rgb, previous))
         return torch.cat([now, now - before], dim=-1)
 
-    def forward(self, images: Tensor) -> Readout:
+    def forward(self, images: Tensor) -> Grid:
         """Run the ConvRNN on encoded frames."""
         delta_gain = 0.0 if "motion" in self.taught else DELTA_GAIN  # or it would learn motion, and not objects
         gain, shift = images.new_tensor([[4.0] * 3 + [delta_gain] * 3, [-2.0] * 3 + [0.0] * 3])
         rows = torch.linspace(-1, 1, images.shape[1], device=images.device)[:, None, None].expand(*images.shape[:3], 1)
         inputs = torch.cat([torch.addcmul(shift, images, gain), rows], dim=-1).permute(0, 3, 1, 2)
         with torch.autocast(images.device.type, torch.bfloat16, self.training and has_fast_bfloat16(images.device)):
-            states = self.convrnn(inputs)
+            states = self.convrnn(inputs.to(next(self.convrnn.parameters()).dtype))
         last = states[-1].float()
         geometry, backdrop, features = self.readout(last).permute(0, 2, 3, 1).split([4, 1, self.config.features], -1)
-        return Readout(
+        return Grid(
             texture=torch.cat([images[:, ::STRIDE, ::STRIDE], geometry], dim=-1),
             backdrop=backdrop.squeeze(-1),
             features=features,
-            first_pass=(last if len(states) == 1 else states[0].float()).permute(0, 2, 3, 1),
+            first_pass=states[0].permute(0, 2, 3, 1),
             link_logits=self.links(last).permute(0, 2, 3, 1),
         )
 
     def group(self, grid: Grid) -> list[Stage]:
-        """Build one frame's levels, finest first."""
-        table, nodes, stages = pooling_table(grid), None, []
+        """Build the levels, finest first. The frames' nodes share one flat table, and no edge joins two frames."""
+        nodes, stages = None, []
         for level, texture in zip(self.levels, self.textures, strict=True):
-            nodes, affinities = level(grid, table, nodes)
+            nodes, affinities = level(grid, nodes)
             stages.append(Stage(nodes, affinities, texture(nodes)))
         return stages
 
-    def flag_background(self, nodes: Nodes) -> Tensor:
-        """Which nodes [N] are backdrop. If that was never taught, the one with most of the frame's rim."""
+    def flag_background(self, nodes: Nodes) -> NDArray[np.bool_]:
+        """Which nodes [N] are backdrop. If that was never taught, the one with most of each frame's rim."""
         if "backdrop" in self.taught:
-            return nodes.backdrop > 0.5
-        labels = nodes.labels
-        widest = np.bincount(np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])).argmax()
-        return torch.arange(len(nodes.area), device=self.device) == int(widest)
+            return to_numpy(nodes.backdrop) > 0.5
+        rims = (np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]]) for labels in nodes.labels)
+        return np.isin(np.arange(len(nodes.area)), [np.bincount(rim).argmax() for rim in rims])

@@ -1,4 +1,4 @@
-"""Inference on one frame, with the frame before it if there is one."""
+"""Inference on a few frames of one size, each with the frame before it if there is one."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -16,60 +16,71 @@ from psgnet.model.grid import STRIDE, to_numpy
 from psgnet.model.motion_cues import heed_motion
 from psgnet.model.network import Network, Stage
 from psgnet.model.registration import cells_to_pixels, to_source_size
+from psgnet.model.vectorization import Nodes
 from psgnet.motion.flow import Match, match
 from psgnet.motion.movers import find_movers
 
 
 @dataclass(frozen=True)
 class Parse:
-    """A graph whose objects have no ids yet, and what the tracker needs to give them, at the working size."""
+    """A graph whose objects have no ids yet, and what the tracker needs to give them."""
 
     graph: SceneGraph
-    owners: NDArray[np.int32]  # [H, W], each pixel's object
+    working: SceneGraph  # the same, registered to the working image
     back: Match | None  # with the frame before; None for a still, or after a cut
 
 
 @torch.inference_mode()
-def parse_frame(network: Network, frame: Frame, previous: Frame | None) -> Parse:
-    """From RGB alone. The frame passes through the network by itself, so no result depends on a batch."""
-    working = resize_rgb(frame.rgb, working_shape(frame.rgb.shape, network.config.image_size))
-    back = match(working, resize_rgb(previous.rgb, working.shape)) if previous else None
-    # A network that has only seen stills would be thrown by a frame difference.
-    before = back.other if back and "delta" in network.taught else working
-    grid = network(network.encode(working[None], before[None]))[0]
-    if back and back.pace and network.config.needs_teacher:
-        grid = heed_motion(grid, find_movers([back]))
+def parse_frames(network: Network, frames: list[tuple[Frame, Frame | None]]) -> list[Parse]:
+    """From RGB alone. Each of the `frames` comes with the one before it, and has no bearing on the others."""
+    shape = working_shape(frames[0][0].rgb.shape, network.config.image_size)
+    working = np.stack([resize_rgb(frame.rgb, shape) for frame, _ in frames])
+    backs = [
+        match(rgb, resize_rgb(previous.rgb, shape)) if previous else None
+        for rgb, (_, previous) in zip(working, frames, strict=True)
+    ]
+    before = working
+    if "delta" in network.taught:  # a network that has only seen stills would be thrown by a frame difference
+        before = np.stack([back.other if back else rgb for rgb, back in zip(working, backs, strict=True)])
+    grid = network(network.encode(torch.from_numpy(working), torch.from_numpy(before)))
+    if network.config.needs_teacher:
+        grid = heed_motion(grid, [find_movers([back]) if back and back.pace else None for back in backs])
     stages = network.group(grid)
     levels = [
-        Level(name=level.name, parent=above.nodes.parents, **_columns(network, stage, back))
+        Level(name=level.name, parent=above.nodes.parents, **_columns(network, stage, backs))
         for level, stage, above in zip(network.config.levels, stages, stages[1:], strict=False)
     ]
-    levels.append(_objects(network, stages[-1], back))
-    pixels = cells_to_pixels(stages[0].nodes.labels, grid.links, working)
-    graph = SceneGraph(tuple(levels), to_source_size(pixels, working, frame.rgb))
-    return Parse(graph, SceneGraph(graph.levels, pixels).owners(), back)
+    levels.append(_objects(network, stages[-1], backs))
+    graphs = SceneGraph(tuple(levels), cells_to_pixels(stages[0].nodes.labels, grid.links, working)).frames()
+    return [
+        Parse(SceneGraph(graph.levels, to_source_size(graph.pixels, rgb, frame.rgb)), graph, back)
+        for graph, rgb, (frame, _), back in zip(graphs, working, frames, backs, strict=True)
+    ]
 
 
-def _velocity(labels: NDArray[np.int64], back: Match | None) -> NDArray[np.float32]:
-    """[N, 2], the mean over each segment of `labels` [h, w]."""
-    if back is None:
-        return np.zeros((labels.max() + 1, 2), np.float32)
-    cells = -2 * back.flow[::STRIDE, ::STRIDE].reshape(-1, 2) / back.flow.shape[:2]
-    sums = np.stack([np.bincount(labels.ravel(), axis) for axis in cells.T], axis=1)
-    return (sums / np.bincount(labels.ravel())[:, None]).astype(np.float32)
+def _velocity(nodes: Nodes, backs: list[Match | None]) -> NDArray[np.float32]:
+    """[N, 2], the mean over each segment."""
+    velocity = np.zeros((len(nodes.area), 2), np.float32)
+    for rows, labels, back in zip(nodes.rows, nodes.labels, backs, strict=True):
+        if back:
+            cells, owners = back.flow[::STRIDE, ::STRIDE].reshape(-1, 2), labels.ravel() - rows.start
+            sums = np.stack([np.bincount(owners, axis) for axis in cells.T], axis=1)
+            velocity[rows] = -2 * sums / np.bincount(owners)[:, None] / back.flow.shape[:2]
+    return velocity
 
 
-def _columns(network: Network, stage: Stage, back: Match | None) -> dict[str, Any]:
+def _columns(network: Network, stage: Stage, backs: list[Match | None]) -> dict[str, Any]:
     nodes = stage.nodes
-    painted = {name: to_numpy(stage.texture[:, channels]).copy() for name, channels in CHANNELS.items()}
+    texture = to_numpy(stage.texture)
+    painted = {name: texture[:, channels] for name, channels in CHANNELS.items()}
     painted["depth"][..., 0] += float(network.log_depth_origin)
     return {
-        "frame": np.zeros(len(nodes.area), np.int64),
+        "frame": np.arange(len(nodes.counts)).repeat(nodes.counts),
         "edges": nodes.edges,
-        "area": to_numpy(nodes.area),
+        "area": nodes.area,
         "centroid": to_numpy(nodes.centroid).copy(),  # a view would keep all of the statistics alive
         "spread": to_numpy(nodes.spread),
-        "velocity": _velocity(nodes.labels, back),
+        "velocity": _velocity(nodes, backs),
         "features": to_numpy(nodes.attributes),
         "rgb": painted["rgb"],
         "delta": painted["delta"],
@@ -78,15 +89,15 @@ def _columns(network: Network, stage: Stage, back: Match | None) -> dict[str, An
     }
 
 
-def _objects(network: Network, stage: Stage, back: Match | None) -> ObjectLevel:
+def _objects(network: Network, stage: Stage, backs: list[Match | None]) -> ObjectLevel:
     backdrop = to_numpy(stage.nodes.backdrop)
     confidence = np.maximum(backdrop, 1 - backdrop) if "backdrop" in network.taught else np.full_like(backdrop, 0.5)
     return ObjectLevel(
         name=network.config.levels[-1].name,
         parent=np.full(len(backdrop), NO_PARENT),
-        background=network.flag_background(stage.nodes).cpu().numpy(),
+        background=network.flag_background(stage.nodes),
         track=np.zeros(len(backdrop), np.int64),
         confidence=confidence,
         shape=to_numpy(network.shape(stage.nodes)),
-        **_columns(network, stage, back),
+        **_columns(network, stage, backs),
     )

@@ -1,8 +1,7 @@
 """Graph pooling, one level's worth: affinities, threshold, clustering, vectorization."""
 
 import numpy as np
-from numpy.typing import NDArray
-from torch import Tensor, nn
+from torch import nn
 
 from psgnet.config import LevelConfig, ModelConfig
 from psgnet.model.affinities.base import Affinities
@@ -10,7 +9,7 @@ from psgnet.model.affinities.cooccurrence import CooccurrenceAffinity
 from psgnet.model.affinities.learned import CellAffinity, NodeAffinity
 from psgnet.model.affinities.similarity import SimilarityAffinity
 from psgnet.model.affinities.static import StaticAffinity
-from psgnet.model.grid import Grid, to_numpy
+from psgnet.model.grid import Floats, Grid, Indices
 from psgnet.model.merging import merge_by_mean
 from psgnet.model.propagation import propagate_labels
 from psgnet.model.vectorization import Nodes, Vectorizer
@@ -21,20 +20,27 @@ class GraphPooling(nn.Module):
         super().__init__()
         self.config = model.levels[index]
         self.affinity = _build_affinity(model, index)
-        self.vectorizer = Vectorizer(model.features, model.attributes, has_children=index > 0)
+        self.vectorizer = Vectorizer(model, has_children=index > 0)
 
-    def forward(self, grid: Grid, table: Tensor, below: Nodes | None) -> tuple[Nodes, Affinities]:
+    def forward(self, grid: Grid, below: Nodes | None) -> tuple[Nodes, Affinities]:
         """Group the nodes `below`, or the cells. Gives the new nodes, and the affinities that formed them."""
         affinities = self.affinity(grid, below)
-        areas = np.full(len(table), 1 / len(table), np.float32) if below is None else to_numpy(below.area)
-        return self.vectorizer(grid, table, below, cluster(affinities, areas, self.config)), affinities
+        if below is None:
+            frames, height, width = grid.shape
+            counts, areas = (
+                [height * width] * frames,
+                np.full(frames * height * width, 1 / (height * width), np.float32),
+            )
+        else:
+            counts, areas = below.counts, below.area
+        return self.vectorizer(grid, below, cluster(affinities, counts, areas, self.config)), affinities
 
 
-def cluster(affinities: Affinities, areas: NDArray[np.float32], level: LevelConfig) -> NDArray[np.int64]:
-    """Each node's group, numbered from 0. No gradient passes through this."""
+def cluster(affinities: Affinities, counts: list[int], areas: Floats, level: LevelConfig) -> Indices:
+    """Each node's group, numbered from 0 through frames that have `counts` nodes. No gradient passes through this."""
     if level.clustering == "propagation":
         strong = affinities.edges.compress(affinities.strength > level.threshold, axis=0)
-        labels = propagate_labels(len(areas), strong, affinities.mutual)
+        labels = propagate_labels(counts, strong, affinities.mutual).astype(np.int64)
     else:
         labels = merge_by_mean(
             affinities.edges, affinities.strength, affinities.weight, areas, level.threshold, level.min_area

@@ -1,4 +1,4 @@
-"""Where training may use bfloat16. Inference never does, so a model's masks do not depend on it."""
+"""Where the ConvRNN may work in bfloat16. All that follows it works in float32."""
 
 from functools import cache
 

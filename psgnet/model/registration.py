@@ -13,24 +13,34 @@ Labels = NDArray[np.int32]
 COLOUR_COST = 1e-3  # link strength given up for each step of RGB distance
 COLOUR_TOLERANCE = 300.0  # squared RGB distance that halves a vote
 
+_PIXEL_LINKS = np.zeros((3, 3), np.int64)  # which link leads from a cell to each pixel around it
+_PIXEL_LINKS[*(PIXEL_OFFSETS.T + 1)] = len(CELL_OFFSETS) + np.arange(len(PIXEL_OFFSETS))
+
+
+def cells_to_pixels(labels: NDArray[np.int64], links: NDArray[np.float32], rgb: Image) -> Labels:
+    """Each pixel of the working images [B, H, W, 3] joins the neighbouring cell that links to it best."""
+    return np.stack(list(map(_join_cells, labels, links, rgb)))
+
 
 @compiled
-def cells_to_pixels(labels: NDArray[np.int64], links: NDArray[np.float32], rgb: Image) -> Labels:
-    """Each pixel of the working image joins the neighbouring cell that links to it best. Colour settles close calls."""
+def _join_cells(labels: NDArray[np.int64], links: NDArray[np.float32], rgb: Image) -> Labels:
+    """Colour settles close calls."""
     height, width = rgb.shape[:2]
-    owners, best = np.zeros((height, width), np.int32), np.full((height, width), -np.inf, np.float32)
-    for row in range(labels.shape[0]):
-        for column in range(labels.shape[1]):
-            y, x = STRIDE * row, STRIDE * column
-            owners[y, x] = labels[row, column]
-            for link in range(len(PIXEL_OFFSETS)):
-                v, u = y + PIXEL_OFFSETS[link, 0], x + PIXEL_OFFSETS[link, 1]
-                if 0 <= v < height and 0 <= u < width:
-                    score = links[row, column, len(CELL_OFFSETS) + link] - COLOUR_COST * np.sqrt(
-                        _contrast(rgb, y, x, rgb, v, u)
-                    )
-                    if score > best[v, u]:
-                        owners[v, u], best[v, u] = labels[row, column], score
+    owners = np.empty((height, width), np.int32)
+    for y in range(height):
+        top, bottom = y // STRIDE, min((y + 1) // STRIDE, len(labels) - 1)
+        for x in range(width):
+            left, right = x // STRIDE, min((x + 1) // STRIDE, labels.shape[1] - 1)
+            owners[y, x], best = labels[top, left], -np.inf
+            if labels[top, left] == labels[top, right] == labels[bottom, left] == labels[bottom, right]:
+                continue
+            for row in range(top, bottom + 1):
+                for column in range(left, right + 1):
+                    v, u = STRIDE * row, STRIDE * column
+                    link = links[row, column, _PIXEL_LINKS[y - v + 1, x - u + 1]]
+                    score = link - COLOUR_COST * np.sqrt(_contrast(rgb, y, x, rgb, v, u))
+                    if score > best:
+                        owners[y, x], best = labels[row, column], score
     return owners
 
 
@@ -47,10 +57,10 @@ def _enlarge(labels: Labels, working: Image, source: Image) -> Labels:
     height, width = source.shape[:2]
     owners = np.empty((height, width), np.int32)
     candidates, votes = np.empty(4, np.int32), np.empty(4)
+    columns = [_straddle(x, width, labels.shape[1]) for x in range(width)]
     for y in range(height):
         top, bottom, down = _straddle(y, height, labels.shape[0])
-        for x in range(width):
-            left, right, across = _straddle(x, width, labels.shape[1])
+        for x, (left, right, across) in enumerate(columns):
             owners[y, x] = labels[top, left]
             if labels[top, left] == labels[top, right] == labels[bottom, left] == labels[bottom, right]:
                 continue

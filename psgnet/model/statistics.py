@@ -1,76 +1,168 @@
 """Means, variances and spatial moments of the grid's values over each segment, its boundary and its quadrants."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn.functional import embedding_bag
 
 from psgnet.jit import compiled
+from psgnet.model.grid import Floats, Indices, to_numpy
 
-Indices = NDArray[np.int64]
+Regions = NDArray[np.int8]
 
-REGIONS = ("whole", "boundary", "top left", "top right", "bottom left", "bottom right")
-REGION_COUNT = len(REGIONS)
+WHOLE, BOUNDARY, QUADRANTS, REGIONS = 0, 1, 2, 6  # the quadrants run from top left to bottom right
+NOWHERE = -1
+MEANS, VARIANCES, MOMENTS, SIZES = 0, REGIONS, 2 * REGIONS, 4 * REGIONS  # where each begins, in rows of C numbers
 
 
 @dataclass(frozen=True)
 class Statistics:
-    """Of C channels, in each of the 6 regions of N segments. An empty region has zeros."""
+    """Of C channels, in each of the 6 regions of N segments. An empty region has zeros.
 
-    cells: Tensor  # [N, 6], how many cells the region has
-    mean: Tensor  # [N, 6, C]
-    variance: Tensor  # [N, 6, C]
-    moments: Tensor  # [N, 6, 2, C], covariance with position (down, across)
+    A row of `table` holds the means [6, C], the variances [6, C], the moments [6, 2, C] and the log sizes [6].
+    A moment is the covariance with position (down, across), in units of the segment's spread.
+    """
+
+    table: Tensor  # [N, table_width(C)]
+    mean: Tensor  # [N, C], of the whole segment
+    moments: Tensor  # [N, 2, C], likewise
+    area: Floats  # [N], share of the frame
+    spread: Floats  # [N, 2], standard deviation of position
 
 
-def products(values: Tensor) -> Tensor:
-    """What is averaged, [P, 4C], for `values` [P, C] whose last two channels are position. All levels share it."""
-    return torch.cat([values, values * values, values * values[:, -2:-1], values * values[:, -1:]], dim=1)
+def table_width(channels: int) -> int:
+    return SIZES * channels + REGIONS
 
 
-def region_statistics(table: Tensor, labels: Indices) -> Statistics:
-    """Pool a `table` of products over the segments 0..N-1 of `labels` [h, w]."""
-    members, starts = (torch.from_numpy(array).to(table.device) for array in _region_members(labels))
-    cells = starts.diff().view(-1, REGION_COUNT).to(table.dtype)
-    sums = embedding_bag(members, table, starts, mode="sum", include_last_offset=True)
-    means = sums.view(len(cells), REGION_COUNT, 4, -1) / cells.clamp(min=1)[..., None, None]
-    mean, square, weighted = means.split([1, 1, 2], dim=2)
-    moments = weighted - mean * mean[..., -2:].transpose(2, 3).detach()
-    return Statistics(cells, mean.squeeze(2), (square - mean * mean).squeeze(2), moments)
+def region_statistics(values: Tensor, labels: Indices, boundary: bool = True, quadrants: bool = True) -> Statistics:
+    """Pool `values` [B, h, w, C], which end with position, over the segments 0..N-1 of `labels` [B, h, w]."""
+    regions, cells = _find_regions(labels, boundary, quadrants)
+    table, spread = _Pooling.apply(values, labels, regions, cells)
+    area = (cells[:, WHOLE] / labels[0].size).astype(np.float32)
+    flat = table.flatten(1)[:, : table_width(values.shape[3])]
+    return Statistics(flat, table[:, MEANS], table[:, MOMENTS : MOMENTS + 2], area, spread)
+
+
+class _Pooling(torch.autograd.Function):
+    """One compiled pass each way, several times as fast as the same sums in tensors. Position gets no gradient."""
+
+    @staticmethod
+    def forward(
+        context: Any, values: Tensor, labels: Indices, regions: Regions, cells: Indices
+    ) -> tuple[Tensor, Floats]:
+        table = _add_up(to_numpy(values), labels, regions, len(cells))
+        spread = _average(table, cells, labels.shape[1:])
+        context.arrays = to_numpy(values), labels, regions, cells, table, spread
+        return torch.from_numpy(table).to(values.device), spread
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor, _: None) -> tuple[Tensor, None, None, None]:
+        by_cell = _share_out(to_numpy(gradient.contiguous()), *context.arrays)
+        return torch.from_numpy(by_cell).to(gradient.device), None, None, None
 
 
 @compiled
-def _region_members(labels: Indices) -> tuple[Indices, Indices]:
-    """Region r of segment n holds the cells members[starts[6n + r]:starts[6n + r + 1]]."""
-    height, width = labels.shape
+def _find_regions(labels: Indices, boundary: bool, quadrants: bool) -> tuple[Regions, Indices]:
+    """The regions [B, h, w, 3] of its segment that each cell lies in, and how many cells [N, 6] each region has."""
+    _, height, width = labels.shape
     sums = np.zeros((labels.max() + 1, 3), np.int64)  # cells, rows, columns
-    for y in range(height):
-        for x in range(width):
-            sums[labels[y, x], 0] += 1
-            sums[labels[y, x], 1] += y
-            sums[labels[y, x], 2] += x
+    for frame, y, x in np.ndindex(labels.shape):
+        sums[labels[frame, y, x], 0] += 1
+        sums[labels[frame, y, x], 1] += y
+        sums[labels[frame, y, x], 2] += x
+    regions, cells = np.empty((*labels.shape, 3), np.int8), np.zeros((len(sums), REGIONS), np.int64)
+    for frame, y, x in np.ndindex(labels.shape):
+        label = labels[frame, y, x]
+        below, right = y * sums[label, 0] >= sums[label, 1], x * sums[label, 0] >= sums[label, 2]
+        inner = 0 < y < height - 1 and 0 < x < width - 1
+        inner = inner and label == labels[frame, y - 1, x] == labels[frame, y + 1, x]
+        inner = inner and label == labels[frame, y, x - 1] == labels[frame, y, x + 1]
+        regions[frame, y, x, 0] = WHOLE
+        regions[frame, y, x, 1] = BOUNDARY if boundary and not inner else NOWHERE
+        regions[frame, y, x, 2] = QUADRANTS + 2 * below + right if quadrants else NOWHERE
+        for slot in range(3):
+            cells[label, regions[frame, y, x, slot]] += regions[frame, y, x, slot] != NOWHERE
+    return regions, cells
 
-    regions, starts = np.full((labels.size, 3), -1), np.zeros(len(sums) * REGION_COUNT + 1, np.int64)
-    for y in range(height):
-        for x in range(width):
-            label, cell = labels[y, x], y * width + x
-            whole = label * REGION_COUNT
-            below, right = y * sums[label, 0] >= sums[label, 1], x * sums[label, 0] >= sums[label, 2]
-            regions[cell, 0], regions[cell, 1] = whole, whole + 2 + 2 * below + right
-            interior = 0 < y < height - 1 and 0 < x < width - 1
-            if not (interior and label == labels[y - 1, x] == labels[y + 1, x] == labels[y, x - 1] == labels[y, x + 1]):
-                regions[cell, 2] = whole + 1
 
-    for region in regions.ravel():
-        starts[region + 1] += region >= 0
-    for region in range(1, len(starts)):
-        starts[region] += starts[region - 1]
-    members, filled = np.empty(starts[-1], np.int64), starts.copy()
-    for slot, region in enumerate(regions.ravel()):
-        if region >= 0:
-            members[filled[region]] = slot // 3
-            filled[region] += 1
-    return members, starts
+@compiled
+def _add_up(values: Floats, labels: Indices, regions: Regions, nodes: int) -> Floats:
+    """The table in rows of C, with each statistic's sum of products in its place."""
+    channels = values.shape[3]
+    table = np.zeros((nodes, SIZES + (REGIONS + channels - 1) // channels, channels), values.dtype)
+    for frame, y, x in np.ndindex(labels.shape):
+        node, down, across = labels[frame, y, x], values[frame, y, x, -2], values[frame, y, x, -1]
+        for slot in range(
+            int(regions[frame, y, x, 2] != NOWHERE), 3
+        ):  # quadrants, if there are any, add up to the whole
+            region = regions[frame, y, x, slot]
+            if region != NOWHERE:
+                for channel in range(channels):
+                    value = values[frame, y, x, channel]
+                    table[node, MEANS + region, channel] += value
+                    table[node, VARIANCES + region, channel] += value * value
+                    table[node, MOMENTS + 2 * region, channel] += value * down
+                    table[node, MOMENTS + 2 * region + 1, channel] += value * across
+    for whole, quadrant in np.ndindex(nodes, REGIONS - QUADRANTS):
+        part = QUADRANTS + quadrant
+        for channel in range(channels):
+            table[whole, MEANS, channel] += table[whole, MEANS + part, channel]
+            table[whole, VARIANCES, channel] += table[whole, VARIANCES + part, channel]
+            table[whole, MOMENTS, channel] += table[whole, MOMENTS + 2 * part, channel]
+            table[whole, MOMENTS + 1, channel] += table[whole, MOMENTS + 2 * part + 1, channel]
+    return table
+
+
+@compiled
+def _average(table: Floats, cells: Indices, shape: tuple[int, int]) -> Floats:
+    """Turn the sums into statistics, and give the spreads."""
+    channels, number, spread = table.shape[2], table.dtype.type, np.empty((len(cells), 2), table.dtype)
+    for node in range(len(cells)):
+        for axis in range(2):
+            total, squares = table[node, MEANS, axis - 2], table[node, VARIANCES, axis - 2]
+            variance = max(squares - total * total / cells[node, WHOLE], 0) / cells[node, WHOLE]
+            spread[node, axis] = np.sqrt(variance + (2 / shape[axis]) ** 2 / 12)  # a cell has its own
+        per_down, per_across = number(1 / spread[node, 0]), number(1 / spread[node, 1])
+        for region in range(REGIONS):
+            if not cells[node, region]:
+                continue
+            share, moment = number(1 / cells[node, region]), MOMENTS + 2 * region
+            down, across = table[node, MEANS + region, -2] * share, table[node, MEANS + region, -1] * share
+            for channel in range(channels):
+                mean = table[node, MEANS + region, channel] = table[node, MEANS + region, channel] * share
+                table[node, VARIANCES + region, channel] = (
+                    table[node, VARIANCES + region, channel] * share - mean * mean
+                )
+                table[node, moment, channel] = (table[node, moment, channel] * share - mean * down) * per_down
+                table[node, moment + 1, channel] = (
+                    table[node, moment + 1, channel] * share - mean * across
+                ) * per_across
+            table[node, SIZES + region // channels, region % channels] = np.log(number(1 + cells[node, region])) / 4
+    return spread
+
+
+@compiled
+def _share_out(
+    gradient: Floats, values: Floats, labels: Indices, regions: Regions, cells: Indices, table: Floats, spread: Floats
+) -> Floats:
+    """From the table's gradient to that of the values."""
+    by_cell = np.zeros_like(values)
+    for frame, y, x, slot in np.ndindex(regions.shape):
+        node, region = labels[frame, y, x], regions[frame, y, x, slot]
+        if region == NOWHERE:
+            continue
+        share = values.dtype.type(1 / cells[node, region])
+        down = (values[frame, y, x, -2] - table[node, MEANS + region, -2]) / spread[node, 0]
+        across = (values[frame, y, x, -1] - table[node, MEANS + region, -1]) / spread[node, 1]
+        for channel in range(values.shape[3] - 2):
+            apart = values[frame, y, x, channel] - table[node, MEANS + region, channel]
+            by_cell[frame, y, x, channel] += share * (
+                gradient[node, MEANS + region, channel]
+                + gradient[node, VARIANCES + region, channel] * (apart + apart)
+                + gradient[node, MOMENTS + 2 * region, channel] * down
+                + gradient[node, MOMENTS + 2 * region + 1, channel] * across
+            )
+    return by_cell

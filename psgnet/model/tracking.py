@@ -5,8 +5,8 @@ from itertools import chain, cycle
 
 import cv2
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from psgnet.graph.level import MAX_ID, ObjectLevel
 from psgnet.motion.flow import Match, warp
@@ -57,7 +57,7 @@ class Tracker:
             _assign(ids, things, known, self._overlap(owners, known, back)[things], MIN_OVERLAP)
             left, hidden = things[ids[things] == 0], np.setdiff1d(known, ids)
             _assign(ids, left, hidden, self._likeness(objects, left, hidden), MIN_LIKENESS)
-        for row in things[np.argsort(-objects.area[things], kind="stable")]:
+        for row in _largest_first(objects):
             ids[row] = ids[row] or next(number for number in self.numbers if number not in self.tracks)
             self._observe(int(ids[row]), objects, row, back)
         self.tracks = {number: track for number, track in self.tracks.items() if track.missed <= MAX_MISSED}
@@ -93,9 +93,21 @@ class Tracker:
         track.place, track.missed = place, 0
 
 
+def number_by_size(objects: ObjectLevel) -> Indices:
+    """Ids [N] for a frame that stands alone."""
+    ids, things = np.zeros(len(objects), np.int64), _largest_first(objects)
+    ids[things] = np.arange(1, len(things) + 1)
+    return ids
+
+
+def _largest_first(objects: ObjectLevel) -> Indices:
+    things = np.flatnonzero(~objects.background)
+    return things[np.argsort(-objects.area[things], kind="stable")]
+
+
 def _assign(ids: Indices, rows: Indices, numbers: Indices, scores: NDArray[np.float64], least: float) -> None:
     """Give `rows` of `ids` the `numbers` that score best in all, one to one."""
-    row, column = linear_sum_assignment(np.where(scores >= least, scores, 0), maximize=True)
+    row, column = scipy.optimize.linear_sum_assignment(np.where(scores >= least, scores, 0), maximize=True)
     good = scores[row, column] >= least
     ids[rows[row[good]]] = numbers[column[good]]
 

@@ -1,19 +1,18 @@
 """Vectorization: from segments to nodes, by pooled statistics, an MLP and a graph convolution."""
 
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from psgnet.graph.texture import CHANNEL_COUNT, pixel_positions
-from psgnet.model.grid import STRIDE, Grid, pool_links
-from psgnet.model.statistics import REGION_COUNT, products, region_statistics
+from psgnet.config import ModelConfig
+from psgnet.graph.texture import CHANNEL_COUNT, CHANNELS
+from psgnet.model.grid import Floats, Grid, Indices, pool_links
+from psgnet.model.statistics import region_statistics, table_width
 
-Indices = NDArray[np.int64]
-
-# The pooled channels: those that are painted, the chance of backdrop, the learned features, and position.
+# The channels of `Grid.values`.
 TEXTURE, BACKDROP, FEATURES, POSITION = (
     slice(0, CHANNEL_COUNT),
     CHANNEL_COUNT,
@@ -24,13 +23,14 @@ TEXTURE, BACKDROP, FEATURES, POSITION = (
 
 @dataclass(frozen=True)
 class Nodes:
-    """One level of one frame, inside the network. Positions run from -1 to 1, as (down, across)."""
+    """One level of B frames, inside the network. Positions run from -1 to 1, as (down, across)."""
 
-    labels: Indices  # [h, w], each cell's node
+    counts: list[int]  # of each frame's nodes, which are in order of frame
+    labels: Indices  # [B, h, w], each cell's node
     parents: Indices  # for each node of the level below (or each cell), its node here
     edges: Indices  # [E, 2], nodes that touch
-    edge_links: NDArray[np.float32]  # [E, 2, 4], count and sum of the shortest links across each edge
-    area: Tensor  # [N], share of the frame
+    edge_links: Floats  # [E, 2, 4], count and sum of the shortest links across each edge
+    area: Floats  # [N], share of the frame
     centroid: Tensor  # [N, 2]
     spread: Tensor  # [N, 2], standard deviation of position
     backdrop: Tensor  # [N], mean chance of backdrop
@@ -38,17 +38,19 @@ class Nodes:
     ramp: Tensor  # [N, 10, 3], each painted channel's least-squares plane, in the renderer's first three terms
     attributes: Tensor  # [N, A], learned from all of the above
 
+    @property
+    def rows(self) -> list[slice]:
+        """Of each frame."""
+        return [slice(*ends) for ends in pairwise(accumulate(self.counts, initial=0))]
+
+    @property
+    def looks(self) -> Tensor:
+        """[N, F + 5], what a still shows of each node: its features, colour and centroid."""
+        return torch.cat([self.features, self.ramp[:, CHANNELS["rgb"], 0], self.centroid], dim=1)
+
 
 def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, hidden), nn.SiLU(), nn.Linear(hidden, outputs))
-
-
-def pooling_table(grid: Grid) -> Tensor:
-    """The products that every level of this frame averages."""
-    height, width = grid.shape
-    positions = pixel_positions(STRIDE * height, STRIDE * width, grid.texture.device)[::STRIDE, ::STRIDE]
-    values = torch.cat([grid.texture, grid.backdrop.sigmoid()[..., None], grid.features, positions], dim=-1)
-    return products(values.flatten(0, 1))
 
 
 class GraphConvolution(nn.Module):
@@ -73,47 +75,42 @@ def group_mean(values: Tensor, groups: Tensor, count: int) -> Tensor:
 
 
 class Vectorizer(nn.Module):
-    def __init__(self, features: int, attributes: int, has_children: bool) -> None:
+    def __init__(self, config: ModelConfig, has_children: bool) -> None:
         super().__init__()
-        channels = CHANNEL_COUNT + 1 + features + 2
-        self.mlp = mlp(REGION_COUNT * (4 * channels + 1) + has_children * attributes, 2 * attributes, attributes)
-        self.convolution = GraphConvolution(attributes)
-        self.norm = nn.LayerNorm(attributes)
+        self.regions, width = config.statistics, config.attributes
+        self.mlp = mlp(table_width(CHANNEL_COUNT + 1 + config.features + 2) + has_children * width, 2 * width, width)
+        self.convolution = GraphConvolution(width)
+        self.norm = nn.LayerNorm(width)
 
-    def forward(self, grid: Grid, table: Tensor, below: Nodes | None, parents: Indices) -> Nodes:
+    def forward(self, grid: Grid, below: Nodes | None, parents: Indices) -> Nodes:
         """Make a node of each group that `parents` forms from the nodes `below`, or from the cells."""
+        device = grid.values.device
         labels = parents.reshape(grid.shape) if below is None else parents[below.labels]
         edges, edge_links = pool_links(labels, grid.links, 1)
-        pooled = region_statistics(table, labels)
-        mean = pooled.mean[:, 0]
-
-        cell_variance = (2 / table.new_tensor(grid.shape)) ** 2 / 12
-        spread = (pooled.variance[:, 0, POSITION].detach().clamp(min=0) + cell_variance).sqrt()
-        moments = pooled.moments / spread[:, None, :, None]
-        inputs = [pooled.mean.flatten(1), pooled.variance.flatten(1), moments.flatten(1), pooled.cells.log1p() / 4]
+        pooled = region_statistics(grid.values, labels, self.regions.boundary, self.regions.quadrants)
+        inputs, spread = pooled.table, torch.from_numpy(pooled.spread).to(device)
         if below is not None:
-            inputs.append(group_mean(below.attributes, torch.from_numpy(parents).to(table.device), len(mean)))
-        attributes = self.convolution(self.mlp(torch.cat(inputs, dim=1)), torch.from_numpy(edges).to(table.device))
-
+            children = group_mean(below.attributes, torch.from_numpy(parents).to(device), len(inputs))
+            inputs = torch.cat([inputs, children], dim=1)
         return Nodes(
+            counts=np.diff(labels.max((1, 2)), prepend=-1).tolist(),
             labels=labels,
             parents=parents,
             edges=edges,
             edge_links=edge_links,
-            area=pooled.cells[:, 0] / labels.size,
-            centroid=mean[:, POSITION].detach(),
+            area=pooled.area,
+            centroid=pooled.mean[:, POSITION].detach(),
             spread=spread,
-            backdrop=mean[:, BACKDROP],
-            features=mean[:, FEATURES],
-            ramp=_fit_ramp(mean, moments[:, 0], spread),
-            attributes=self.norm(attributes),
+            backdrop=pooled.mean[:, BACKDROP],
+            features=pooled.mean[:, FEATURES],
+            ramp=_fit_ramp(pooled.mean, pooled.moments, spread),
+            attributes=self.norm(self.convolution(self.mlp(inputs), torch.from_numpy(edges).to(device))),
         )
 
 
 def _fit_ramp(mean: Tensor, moments: Tensor, spread: Tensor) -> Tensor:
     """Solve the normal equations, whose matrix is the correlation of the two axes."""
-    correlation = (moments[:, 0, -1:] / spread[:, 1:]).detach().clamp(-0.95, 0.95)
-    down, across = moments[..., TEXTURE].unbind(1)
-    determinant = 1 - correlation**2
-    slopes = (down - correlation * across) / determinant, (across - correlation * down) / determinant
-    return torch.stack([mean[:, TEXTURE], *slopes], dim=-1)
+    correlation = (moments[:, :1, -1:] / spread[:, None, 1:]).detach().clamp(-0.95, 0.95)
+    moments = moments[..., TEXTURE]
+    slopes = (moments - correlation * moments.flip(1)) / (1 - correlation * correlation)
+    return torch.cat([mean[:, None, TEXTURE], slopes], dim=1).mT

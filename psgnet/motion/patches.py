@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import spsolve
 
 from psgnet.jit import compiled
 from psgnet.motion.flow import Image, pixel_scale
@@ -43,12 +41,14 @@ class Patches:
         own = np.arange(len(votes))
         entries = np.concatenate([-ties, -ties, ties, ties, weights])
         places = np.concatenate([a, b, a, b, own]), np.concatenate([b, a, a, b, own])
-        return spsolve(sparse.csc_array((entries, places)), votes)
+        return scipy.sparse.linalg.spsolve(scipy.sparse.csc_array((entries, places)), votes)
 
     def connect(self, kinds: Indices) -> Indices:
         """A group [N], from 1, for each run of touching patches of one kind. Kind 0 stays 0."""
         a, b = self.edges[kinds[self.edges[:, 0]] == kinds[self.edges[:, 1]]].T
-        _, groups = connected_components(sparse.coo_array((np.ones(len(a)), (a, b)), (len(kinds),) * 2), directed=False)
+        _, groups = scipy.sparse.csgraph.connected_components(
+            scipy.sparse.coo_array((np.ones(len(a)), (a, b)), (len(kinds),) * 2), directed=False
+        )
         return np.where(kinds, groups + 1, 0).astype(np.int64)
 
 

@@ -43,9 +43,8 @@ class Shard:
     motion_frames: list[int]  # those that only motion taught
 
     def is_whole(self) -> bool:
-        return (cache_folder() / self.file).stat().st_size == self.frames * record_type(
-            (self.height, self.width)
-        ).itemsize
+        path, size = cache_folder() / self.file, self.frames * record_type((self.height, self.width)).itemsize
+        return path.is_file() and path.stat().st_size == size
 
     def read(self, frame: int) -> np.void:
         kind = record_type((self.height, self.width))
@@ -55,6 +54,11 @@ class Shard:
 
 def cache_folder() -> Path:
     return Path(os.environ.get("PSGNET_CACHE") or user_cache_path("psgnet"))
+
+
+def store(file: str, data: bytes) -> None:
+    with replacing(cache_folder() / file) as partial:
+        partial.write_bytes(data)
 
 
 def prepare(clip: Clip, size: Size, geometry: bool, motion: bool, go_on: Callable[[], bool]) -> Iterator[Shard]:
@@ -93,8 +97,7 @@ def _make(
 def _write_shard(key: str, records: NDArray[np.void]) -> Shard:
     data = records.tobytes()
     file = f"{key}-{zlib.crc32(data):08x}.frames"  # by content: a run that stops short ends on a different shard
-    with replacing(cache_folder() / file) as partial:
-        partial.write_bytes(data)
+    store(file, data)
     log_depth = records["log_depth"][:, ::4, ::4].astype(np.float32)
     known = log_depth[np.isfinite(log_depth)]
     frames, height, width = records["objects"].shape

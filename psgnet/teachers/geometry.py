@@ -2,8 +2,8 @@
 
 import cv2
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from psgnet.data.camera import Camera
 from psgnet.data.depth import denoise, normals_from_depth, relative_noise
@@ -46,7 +46,7 @@ def _label_backdrop(points: Floats, planes: list[Plane]) -> NDArray[np.int32]:
         labels[distance < relief] = label
         relief = np.minimum(relief, distance)
     known = points[..., 2] != 0
-    bumps, count = ndimage.label(known & (relief > 1))
+    bumps, count = scipy.ndimage.label(known & (relief > 1))
     tall_share = np.bincount(bumps[relief > MIN_RELIEF], minlength=count + 1) / np.bincount(bumps.ravel()).clip(1)
     labels[(bumps > 0) & (tall_share[bumps] > 0.5)] = 0
     return labels
@@ -58,7 +58,7 @@ def _out_of_range(depth: Floats) -> NDArray[np.bool_]:
     if not missing.any():
         return missing
     side = min(depth.shape) // 32 * 2 + 1
-    stretches, _ = ndimage.label(cv2.morphologyEx(missing.view(np.uint8), cv2.MORPH_OPEN, np.ones((side, side))))
+    stretches, _ = scipy.ndimage.label(cv2.morphologyEx(missing.view(np.uint8), cv2.MORPH_OPEN, np.ones((side, side))))
     rim = np.concatenate([stretches[0], stretches[-1], stretches[:, 0], stretches[:, -1]])
     return np.isin(stretches, np.unique(rim[rim > 0]))
 

@@ -1,8 +1,8 @@
 """Cut a point map into convex surfaces: at depth steps and at concave creases."""
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from psgnet.jit import compiled
 
@@ -19,11 +19,11 @@ def convex_surfaces(points: Floats, wanted: NDArray[np.bool_], focal: float, spa
 
     Creases are measured over `span` pixels each way: more for noisier depth.
     """
-    cores, _ = ndimage.label(wanted & ~_hollows(points, wanted, span))
+    cores, _ = scipy.ndimage.label(wanted & ~_hollows(points, wanted, span))
     cores[np.bincount(cores.ravel())[cores] < MIN_CORE_PIXELS * span**2] = 0
     for reach in REACHES:
         _grow(cores, points, wanted, reach / focal)
-    strays, _ = ndimage.label(wanted & (cores == 0), np.ones((3, 3)))
+    strays, _ = scipy.ndimage.label(wanted & (cores == 0), np.ones((3, 3)))
     return np.where(strays > 0, strays + cores.max(), cores)
 
 

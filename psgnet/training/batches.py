@@ -1,22 +1,38 @@
 """Random, augmented batches from prepared shards. A batch depends on the seed, the step and the lessons alone."""
 
-from collections import abc
-from concurrent.futures import ThreadPoolExecutor
-from itertools import count
+import math
+from dataclasses import dataclass
 
 import numpy as np
+import torch
 from numpy.random import Generator
 from numpy.typing import NDArray
 
 from psgnet.config import TrainingConfig
 from psgnet.teachers.cache import Shard
 from psgnet.teachers.records import NORMAL_UNIT
+from psgnet.team import ALONE, Team
 from psgnet.training.augment import Sample, crop, degrade, paste, recolour
+from psgnet.training.targets import DenseTargets, dense_targets
+
+RENDERED_PIXELS = 1024  # of each frame that is grouped
+
+
+@dataclass(frozen=True)
+class Batch:
+    """One process's frames for one step. The first G are also grouped and rendered."""
+
+    samples: Sample
+    dense: DenseTargets
+    pixels: NDArray[np.int64]  # [G, RENDERED_PIXELS], drawn at random, and numbered within the frame
 
 
 class Batches:
-    def __init__(self, shards: list[Shard], config: TrainingConfig, seed: int) -> None:
-        self.shards, self.config, self.seed = shards, config, seed
+    """A team's batches, side by side, are those of one process with as many times the `batch_size`."""
+
+    def __init__(self, shards: list[Shard], config: TrainingConfig, seed: int, team: Team = ALONE) -> None:
+        self.shards, self.config, self.seed, self.team = shards, config, seed, team
+        self.frames_a_step = config.batch_size * team.size
         self.starts = np.cumsum([0, *(shard.frames for shard in shards)])
         self.shapes = np.repeat([(shard.height, shard.width) for shard in shards], np.diff(self.starts), axis=0)
         self.alike = {  # the frames of each shape
@@ -34,25 +50,31 @@ class Batches:
         which = np.searchsorted(self.starts, frame, side="right") - 1
         return self.shards[which].read(int(frame - self.starts[which]))
 
-    def onward(self, first: int) -> abc.Generator[Sample, None, None]:
-        """The batches from step `first`, each made while the one before is in use."""
-        with ThreadPoolExecutor(1) as pool:
-            coming = pool.submit(self.__getitem__, first)
-            for step in count(first + 1):
-                batch, coming = coming.result(), pool.submit(self.__getitem__, step)
-                yield batch
+    def make(self, step: int, device: torch.device) -> Batch:
+        size, augment = self.config.batch_size, self.config.augment
+        shared = np.random.default_rng([self.seed, step])
+        shape = tuple(shared.choice(self.shapes))  # so each frame is drawn as often as any other
+        frames, streams = shared.choice(self.alike[shape], self.frames_a_step), shared.spawn(self.frames_a_step)
+        own = range(self.team.rank * size, (self.team.rank + 1) * size)
+        donors = [(slot - 1) % self.frames_a_step for slot in own]
+        plain = {slot: self._draw(int(frames[slot]), streams[slot]) for slot in {*own, *donors}}
 
-    def __getitem__(self, step: int) -> Sample:
-        random = np.random.default_rng([self.seed, step])
-        frames = self.alike[tuple(random.choice(self.shapes))]  # so each frame is drawn as often as any other
-        plain = [self._draw(frame, random) for frame in random.choice(frames, self.config.batch_size).tolist()]
-        samples = [
-            paste(sample, plain[index - 1], random) if random.random() < self.config.augment.paste else sample
-            for index, sample in enumerate(plain)
-        ]
-        if chance := self.config.augment.degrade:
-            samples = [degrade(sample, chance, random) for sample in samples]
-        return Sample(*map(np.stack, zip(*(vars(sample).values() for sample in samples), strict=True)))
+        grouped, others, pixels = [], [], []
+        for slot, donor in zip(own, donors, strict=True):
+            sample, random = plain[slot], streams[slot]
+            sample = paste(sample, plain[donor], random) if random.random() < augment.paste else sample
+            sample = degrade(sample, augment.degrade, random) if augment.degrade else sample
+            if self._is_grouped(step * self.frames_a_step + slot):
+                grouped.append(sample)
+                pixels.append(random.integers(sample.objects.size, size=RENDERED_PIXELS))
+            else:
+                others.append(sample)
+        samples = Sample(*map(np.stack, zip(*(vars(sample).values() for sample in grouped + others), strict=True)))
+        return Batch(samples, dense_targets(samples, pinned=device.type == "cuda"), np.array(pixels, np.int64))
+
+    def _is_grouped(self, drawn: int) -> bool:
+        """Whether the frame that follows so many is among the `graph_share`, which are evenly spaced."""
+        return math.ceil((drawn + 1) * self.config.graph_share) > math.ceil(drawn * self.config.graph_share)
 
     def _draw(self, frame: int, random: Generator) -> Sample:
         augment, record = self.config.augment, self.record(frame)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from torch import Tensor
 
@@ -47,7 +46,6 @@ class Checkpoint:
     network: State
     optimiser: State = field(default_factory=dict)
     labeller: State = field(default_factory=dict)  # the network at `labelled_at`, which gives those lessons again
-    random: State = field(default_factory=dict)
 
     def save(self, path: Path) -> None:
         tensors = {f"{part}/{name}": tensor for part in PARTS for name, tensor in getattr(self, part).items()}
@@ -55,13 +53,13 @@ class Checkpoint:
         write_tensors(path, tensors, "checkpoint", header)
 
 
-PARTS = ("network", "optimiser", "labeller", "random")
+PARTS = ("network", "optimiser", "labeller")
 
 
 def load_checkpoint(path: Path) -> Checkpoint:
     tensors, header = read_tensors(path, "checkpoint", FORMAT_VERSION)
-    parts: dict[str, Any] = {part: {} for part in PARTS}
-    for key, tensor in tensors.items():
-        part, _, name = key.partition("/")
-        parts[part][name] = tensor
+    parts = {
+        part: {key.removeprefix(f"{part}/"): tensor for key, tensor in tensors.items() if key.startswith(f"{part}/")}
+        for part in PARTS
+    }
     return Checkpoint(validate(Job, header["job"], path), Position(**header["position"]), **parts)

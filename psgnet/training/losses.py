@@ -1,107 +1,132 @@
 """Every loss of one training step, under the names of `LossWeights`."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from psgnet.config import TrainingConfig
+from psgnet.config import LossWeights
 from psgnet.graph.shape import claims
-from psgnet.graph.texture import CHANNELS, paint, pixel_positions
+from psgnet.graph.texture import CHANNELS, pixel_positions
+from psgnet.model.decoding import Painting
 from psgnet.model.grid import STRIDE, Grid
 from psgnet.model.network import Network, Stage
 from psgnet.model.registration import cells_to_pixels
-from psgnet.training.augment import Sample
+from psgnet.model.vectorization import Nodes
+from psgnet.team import Team
+from psgnet.training.batches import Batch
 from psgnet.training.motion_losses import common_motion_losses
-from psgnet.training.targets import link_targets, pair_targets, pixel_weights
+from psgnet.training.targets import Target, geometry_target, pair_targets
 
-TEXTURE_PIXELS, SHAPE_PIXELS = 1024, 256  # drawn at random from each rendered frame
+SHAPE_PIXELS = 256  # of a frame's rendered pixels
 COLOUR_WEIGHT = 10.0
+GEOMETRY = slice(CHANNELS["depth"].start, CHANNELS["normals"].stop)
 
 
-def compute_losses(network: Network, batch: Sample, config: TrainingConfig, step: int) -> dict[str, Tensor]:
-    images = network.encode(batch.rgb, batch.previous)
-    readout = network(images)
-    geometry = torch.from_numpy(batch.geometry).to(network.device, copy=True)
-    geometry[..., 0] -= network.log_depth_origin
-    terms: defaultdict[str, list[Tensor]] = defaultdict(list)
+class Term(NamedTuple):
+    """A mean that is not yet divided, so that processes can pool theirs. A loss is the sum of its parts' means."""
 
-    if config.losses.pixel_geometry:
-        terms["pixel_geometry"].append(geometry_loss(readout.texture, geometry[:, ::STRIDE, ::STRIDE]))
+    loss: str
+    part: str
+    total: Tensor
+    weight: float
+
+
+class Objective(nn.Module):
+    """The network with its losses, as one module for DistributedDataParallel to wrap."""
+
+    def __init__(self, network: Network, weights: LossWeights, team: Team) -> None:
+        super().__init__()
+        self.network, self.weights, self.team = network, weights.model_dump(), team
+
+    def forward(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
+        """The weighted sum, and each loss. Their means over a team are those of the team's whole batch."""
+        terms = [term for term in _terms(self.network, batch) if self.weights[term.loss]]
+        counts: defaultdict[tuple[str, str], float] = defaultdict(float)
+        for counted in self.team.gather([(term.loss, term.part, term.weight) for term in terms]):
+            for loss, part, count in counted:
+                counts[loss, part] += count
+        losses: dict[str, Tensor] = {}
+        for loss, part, total, _ in terms:
+            losses[loss] = losses.get(loss, 0) + total * (self.team.size / max(counts[loss, part], 1))
+        weighted = torch.stack([self.weights[name] * loss for name, loss in losses.items()]).sum()
+        return weighted, {name: loss.detach() for name, loss in losses.items()}
+
+
+def _terms(network: Network, batch: Batch) -> Iterator[Term]:
+    dense = batch.dense
+    images = network.encode(dense.rgb, dense.previous)
+    grid = network(images)
+    yield from _geometry_terms("pixel_geometry", network, grid.texture, dense.geometry)
     if network.config.needs_teacher:
-        weights = np.stack([pixel_weights(objects) for objects in batch.objects])
-        terms["links"].append(taught_loss(readout.link_logits, *link_targets(batch.objects, weights)))
-        backdrop = (batch.objects[:, ::STRIDE, ::STRIDE] < 0).astype(np.float32)
-        terms["backdrop"].append(taught_loss(readout.backdrop, backdrop, weights[:, ::STRIDE, ::STRIDE]))
-
-    rate = config.graph_share * len(images)
-    for frame in range(math.ceil((step + 1) * rate) - math.ceil(step * rate)):
-        grid = readout[frame]
+        yield _taught("links", "", grid.link_logits, dense.links)
+        yield _taught("backdrop", "", grid.backdrop, dense.backdrop)
+    if len(batch.pixels):
+        grid = grid[: len(batch.pixels)]
         stages = network.group(grid)
-        sample = Sample(*(field[frame] for field in vars(batch).values()))
-        terms["affinity"] += _affinity_losses(network, stages, sample)
+        yield from _affinity_terms(network, stages, batch)
+        yield from _rendering_terms(network, grid, stages, images, batch)
         if network.config.needs_motion:
-            terms["motion"] += common_motion_losses(network, stages, sample)
-        for name, loss in _rendering_losses(network, grid, stages, sample.rgb, images[frame], geometry[frame]):
-            terms[name].append(loss)
-    return {name: torch.stack(values).mean() for name, values in terms.items() if values}
+            yield from (Term("motion", "", loss, 1) for loss in common_motion_losses(network, stages, batch.samples))
 
 
-def taught_loss(logits: Tensor, target: NDArray[np.float32], weight: NDArray[np.float32]) -> Tensor:
-    """Weighted mean cross-entropy; 0 if nothing has weight."""
-    targets, weights = (torch.from_numpy(array).to(logits.device) for array in (target, weight))
-    return binary_cross_entropy_with_logits(logits, targets, weights, reduction="sum") / weights.sum().clamp(min=1)
+def _taught(loss: str, part: str, logits: Tensor, target: Target) -> Term:
+    values, weights = target.on(logits.device)
+    return Term(loss, part, binary_cross_entropy_with_logits(logits, values, weights, reduction="sum"), *target.counts)
 
 
-def geometry_loss(texture: Tensor, geometry: Tensor) -> Tensor:
+def _geometry_terms(loss: str, network: Network, texture: Tensor, target: Target) -> Iterator[Term]:
     """Absolute error of painted channels [..., 10] against log depth and normals [..., 4], where those are known."""
-    depth, normals = geometry.split([1, 3], dim=-1)
-    depth_error = (texture[..., CHANNELS["depth"]] - depth.nan_to_num()).abs()
-    normal_error = (texture[..., CHANNELS["normals"]] - normals).abs()
-    known_depth, known_normals = depth.isfinite(), (normals != 0).any(-1, keepdim=True)
-    return _mean_where(depth_error, known_depth) + _mean_where(normal_error, known_normals) / 3
+    values, known = target.on(texture.device)
+    origin = nn.functional.pad(network.log_depth_origin[None], (0, 3))
+    errors = ((texture[..., GEOMETRY] + origin - values).abs() * known).flatten(0, -2).sum(0)
+    yield Term(loss, "depth", errors[0], target.counts[0])
+    yield Term(loss, "normals", errors[1:].sum(), target.counts[1])
 
 
-def _mean_where(errors: Tensor, known: Tensor) -> Tensor:
-    return (errors * known).sum() / known.sum().clamp(min=1)
-
-
-def _affinity_losses(network: Network, stages: list[Stage], sample: Sample) -> Iterator[Tensor]:
+def _affinity_terms(network: Network, stages: list[Stage], batch: Batch) -> Iterator[Term]:
+    frames = len(batch.pixels)
+    terms = []
     for level, below, stage in zip(network.config.levels[1:], stages, stages[1:], strict=False):
         affinities = stage.affinities
         if affinities.loss is not None:
-            yield affinities.loss
-        if level.affinity == "learned" and affinities.logits is not None:
-            labels = getattr(sample, level.target)[::STRIDE, ::STRIDE]
-            same, known = pair_targets(below.nodes.labels, affinities.edges, labels)
-            yield taught_loss(affinities.logits, same, known * np.sqrt(affinities.weight))
+            terms.append(Term("affinity", level.name, affinities.loss * frames, frames))
+        elif level.affinity == "learned" and affinities.logits is not None:
+            labels = getattr(batch.samples, level.target)[:frames, ::STRIDE, ::STRIDE]
+            target = pair_targets(below.nodes.labels, affinities, labels)
+            terms.append(_taught("affinity", level.name, affinities.logits, target))
+    taught_levels = sum(level.affinity != "static" for level in network.config.levels[1:])
+    return (term._replace(total=term.total / taught_levels) for term in terms)
 
 
-def _rendering_losses(
-    network: Network, grid: Grid, stages: list[Stage], rgb: NDArray[np.uint8], image: Tensor, geometry: Tensor
-) -> Iterator[tuple[str, Tensor]]:
-    height, width = rgb.shape[:2]
-    pixels = torch.randint(height * width, (TEXTURE_PIXELS,))
-    owners = cells_to_pixels(stages[0].nodes.labels, grid.links, rgb).ravel()[pixels.numpy()].astype(np.int64)
-    positions, image, geometry = (
-        field.flatten(0, 1)[pixels] for field in (pixel_positions(height, width, image.device), image, geometry)
-    )
+def _rendering_terms(network: Network, grid: Grid, stages: list[Stage], images: Tensor, batch: Batch) -> Iterator[Term]:
+    (frames, drawn), (height, width) = batch.pixels.shape, images.shape[1:3]
+    where = np.arange(frames).repeat(drawn), *np.divmod(batch.pixels.ravel(), width)
+    owners = cells_to_pixels(stages[0].nodes.labels, grid.links, batch.samples.rgb[:frames])[where]
+    positions, colours = pixel_positions(height, width)[where[1:]], images[where]  # RGB and delta
+    geometry = geometry_target(batch.samples.geometry[where])
     for level, stage in enumerate(stages):
-        nodes = stage.nodes
-        owners = nodes.parents[owners] if level else owners
-        painted = paint(
-            stage.texture, nodes.centroid, nodes.spread, torch.from_numpy(owners).to(image.device), positions
-        )
-        colour_error = ((painted[:, : image.shape[1]] - image) ** 2).sum(1).mean()  # RGB and delta
-        yield "texture", COLOUR_WEIGHT * colour_error + geometry_loss(painted, geometry)
+        owners = stage.nodes.parents[owners].astype(np.int32) if level else owners
+        painted = Painting.apply(stage.texture, stage.nodes, owners, positions)
+        errors = (painted[:, : colours.shape[1]] - colours) ** 2
+        yield Term("texture", "colour", COLOUR_WEIGHT * errors.sum(), len(errors))
+        yield from _geometry_terms("texture", network, painted, geometry)
+    few = (each.reshape(frames, drawn, -1)[:, :SHAPE_PIXELS] for each in (owners, positions))
+    yield from _shape_terms(network, stages[-1].nodes, *(torch.from_numpy(each).to(images.device) for each in few))
 
-    log_depth = nodes.ramp[:, CHANNELS["depth"].start, 0].detach()
-    background = network.flag_background(nodes)
-    logits = claims(network.shape(nodes), nodes.centroid, nodes.spread, log_depth, background, positions[:SHAPE_PIXELS])
-    errors = cross_entropy(logits.T, torch.from_numpy(owners[:SHAPE_PIXELS]).to(image.device), reduction="none")
-    yield "shape", errors.log1p().mean()  # no convex shape fits a scattered segment, so far misses count for little
+
+def _shape_terms(network: Network, nodes: Nodes, owners: Tensor, positions: Tensor) -> Iterator[Term]:
+    """Whether each frame's `positions` [G, P, 2] are claimed by their `owners` [G, P, 1]."""
+    shape, log_depth = network.shape(nodes), nodes.ramp[:, GEOMETRY.start, 0].detach()
+    background = torch.from_numpy(network.flag_background(nodes)).to(shape.device)
+    for rows, shown, places in zip(nodes.rows, owners, positions, strict=True):
+        logits = claims(
+            shape[rows], nodes.centroid[rows], nodes.spread[rows], log_depth[rows], background[rows], places
+        )
+        errors = cross_entropy(logits.T, shown[:, 0].long() - rows.start, reduction="none")
+        # No convex shape fits a scattered segment, so far misses count for little.
+        yield Term("shape", "", errors.log1p().sum(), len(errors))

@@ -19,19 +19,24 @@ MOVING_LOGIT = 2.0  # of a node that wholly moves
 P4_WEIGHT = 10.0  # beside the VAEs' loss
 
 
-def common_motion_losses(network: Network, stages: list[Stage], sample: Sample) -> Iterator[Tensor]:
-    """A loss for each P4 level of a frame's `stages`; none unless something moved since the frame before."""
-    back, ahead = match(sample.rgb, sample.previous), match(sample.previous, sample.rgb)
-    if not (back and ahead and back.pace):
-        return
+def common_motion_losses(network: Network, stages: list[Stage], batch: Sample) -> Iterator[Tensor]:
+    """A loss for each P4 level of each frame in `stages`, if something moved since the frame before."""
+    previous = torch.from_numpy(batch.previous[: len(stages[0].nodes.counts)])
     with torch.no_grad():
-        earlier = network.group(network(network.encode(sample.previous[None], sample.previous[None]))[0])
-    for level, stage, below, before in zip(network.levels[1:], stages[1:], stages, earlier, strict=False):
-        if isinstance(level.affinity, StaticAffinity) and (logits := stage.affinities.logits) is not None:
-            motions = [_node_motion(below.nodes, back, -1), _node_motion(before.nodes, ahead, 1)]
-            labels, loss = level.affinity.teacher([below.nodes, before.nodes], motions)
-            groups = torch.from_numpy(labels[: len(logits)]).to(logits.device)
-            yield loss + P4_WEIGHT * _balanced_loss(logits, (groups[:, None] == groups).to(logits))
+        earlier = network.group(network(network.encode(previous, previous)))
+    for frame, (rgb, before) in enumerate(zip(batch.rgb, previous.numpy(), strict=False)):
+        back, ahead = match(rgb, before), match(before, rgb)
+        if not (back and ahead and back.pace):
+            continue
+        for level, stage, below, then in zip(network.levels[1:], stages[1:], stages, earlier, strict=False):
+            if isinstance(level.affinity, StaticAffinity) and (logits := stage.affinities.logits) is not None:
+                counts = below.nodes.counts
+                logits = logits.split([count**2 for count in counts])[frame].view(counts[frame], -1)
+                looks = [nodes.looks[nodes.rows[frame]] for nodes in (below.nodes, then.nodes)]
+                motions = [_node_motion(below.nodes, frame, back, -1), _node_motion(then.nodes, frame, ahead, 1)]
+                labels, loss = level.affinity.teacher(looks, motions)
+                groups = torch.from_numpy(labels[: len(logits)]).to(logits.device)
+                yield loss + P4_WEIGHT * _balanced_loss(logits, (groups[:, None] == groups).to(logits))
 
 
 def _balanced_loss(logits: Tensor, same: Tensor) -> Tensor:
@@ -40,10 +45,10 @@ def _balanced_loss(logits: Tensor, same: Tensor) -> Tensor:
     return binary_cross_entropy_with_logits(logits, same, 2 * torch.where(same > 0, 1 - share, share))
 
 
-def _node_motion(nodes: Nodes, found: Match, direction: int) -> Tensor:
+def _node_motion(nodes: Nodes, frame: int, found: Match, direction: int) -> Tensor:
     """[N, 3], as P3 takes it. `direction` is that of the match in time."""
     moving = find_movers([found]).ids > 0
     velocity = direction * found.own_flow * moving[..., None] / pixel_scale(moving.shape)
     cells = np.dstack([velocity, MOVING_LOGIT * (2 * moving - 1)])[::STRIDE, ::STRIDE].reshape(-1, 3)
-    labels = torch.from_numpy(nodes.labels.ravel()).to(nodes.area.device)
-    return group_mean(torch.from_numpy(cells).to(nodes.area), labels, len(nodes.area))
+    labels = torch.from_numpy(nodes.labels[frame].ravel() - nodes.rows[frame].start).to(nodes.spread.device)
+    return group_mean(torch.from_numpy(cells).to(nodes.spread), labels, nodes.counts[frame])

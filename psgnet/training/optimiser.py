@@ -4,10 +4,11 @@ Muon (Jordan et al., 2024) steps along the momentum with its singular values eve
 matrices and always works in bfloat16, which most CPUs emulate slowly.
 """
 
-from collections.abc import Iterable
+from typing import Any
 
 import torch
 from torch import Tensor
+from torch.optim.adamw import adamw
 
 from psgnet.model.network import Network
 from psgnet.model.precision import has_fast_bfloat16
@@ -16,6 +17,15 @@ MOMENTUM = 0.9
 QUINTIC = (3.4445, -4.7750, 2.0315)  # pulls singular values in (0, 1] toward 1
 ITERATIONS = 4
 MOMENTS = ("exp_avg", "exp_avg_sq")  # Adam's
+ADAM: dict[str, Any] = {
+    "beta1": 0.9,
+    "beta2": 0.99,
+    "weight_decay": 0.01,
+    "eps": 1e-8,
+    "fused": True,
+    "amsgrad": False,
+    "maximize": False,
+}
 
 
 def orthogonalise(matrix: Tensor) -> Tensor:
@@ -35,30 +45,21 @@ class Optimiser:
         self.weight_decay = weight_decay
         self.kernels = [kernel for kernel in network.convrnn.parameters() if kernel.ndim == 4]
         self.momenta = [torch.zeros_like(kernel) for kernel in self.kernels]
-        rest: Iterable[Tensor] = (p for p in network.parameters() if all(p is not kernel for kernel in self.kernels))
-        self.adam = torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=0.01, fused=True)
+        self.rest = [p for p in network.parameters() if all(p is not kernel for kernel in self.kernels)]
+        self.adam = [{name: torch.zeros_like(p) for name in MOMENTS} | {"step": p.new_zeros(())} for p in self.rest]
 
     def state(self) -> dict[str, Tensor]:
-        adam = self.adam.state_dict()["state"]
-        moments = {f"adam.{index}.{name}": value for index, state in adam.items() for name, value in state.items()}
-        return moments | {f"muon.{index}": momentum for index, momentum in enumerate(self.momenta)}
+        adam = {f"adam.{index}.{name}": value for index, own in enumerate(self.adam) for name, value in own.items()}
+        return adam | {f"muon.{index}": momentum for index, momentum in enumerate(self.momenta)}
 
     def load(self, state: dict[str, Tensor]) -> None:
-        for index, momentum in enumerate(self.momenta):
-            momentum.copy_(state[f"muon.{index}"])
-        for index, parameter in enumerate(self.adam.param_groups[0]["params"]):
-            if f"adam.{index}.step" in state:  # fused Adam needs its moments laid out in memory as the parameter is
-                moments = {name: torch.empty_like(parameter).copy_(state[f"adam.{index}.{name}"]) for name in MOMENTS}
-                self.adam.state[parameter] = moments | {
-                    "step": state[f"adam.{index}.step"].to(parameter.device, copy=True)
-                }
+        for name, value in self.state().items():
+            value.copy_(state.get(name, value))  # a parameter that never had a gradient need not be there
 
     @torch.no_grad()
     def step(self, learning_rate: float) -> None:
         """Apply the gradients, and clear them."""
-        self.adam.param_groups[0]["lr"] = learning_rate
-        self.adam.step()
-        self.adam.zero_grad()
+        self._step_adam(learning_rate)
         for kernel, momentum in zip(self.kernels, self.momenta, strict=True):
             if kernel.grad is None:
                 continue
@@ -69,3 +70,12 @@ class Optimiser:
             kernel.mul_(1 - learning_rate * self.weight_decay)
             kernel.sub_(direction.reshape(ahead.shape).permute(0, 3, 1, 2), alpha=learning_rate * size)
             kernel.grad = None
+
+    def _step_adam(self, learning_rate: float) -> None:
+        """By the function, since PyTorch's class takes two seconds to import its compiler."""
+        used = [(p, p.grad, *own.values()) for p, own in zip(self.rest, self.adam, strict=True) if p.grad is not None]
+        if used:
+            parameters, gradients, means, squares, steps = map(list, zip(*used, strict=True))
+            adamw(parameters, gradients, means, squares, [], steps, lr=learning_rate, **ADAM)
+        for parameter in self.rest:
+            parameter.grad = None

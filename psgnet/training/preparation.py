@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections import ChainMap
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -15,7 +16,8 @@ from psgnet.data.clip import Clip
 from psgnet.errors import InputError
 from psgnet.model.network import Network
 from psgnet.progress import progress_bar
-from psgnet.teachers.cache import Shard, prepare
+from psgnet.teachers.cache import Shard, cache_folder, prepare, store
+from psgnet.team import Team
 from psgnet.training.budget import Budget
 from psgnet.training.checkpoint import Job
 
@@ -25,7 +27,9 @@ FEW_LESSONS = 20  # frames
 log = logging.getLogger(__name__)
 
 
-def prepare_clips(clips: list[Clip], name: str, job: Job, budget: Budget, earlier: int, progress: bool) -> list[Shard]:
+def prepare_clips(
+    clips: list[Clip], name: str, job: Job, budget: Budget, earlier: int, team: Team, progress: bool
+) -> list[Shard]:
     """The clips' shards. If time runs short, those of a random part of them. `name` is for messages.
 
     A run on the clock that had `earlier` frames before it stopped spends no time on more.
@@ -40,10 +44,10 @@ def prepare_clips(clips: list[Clip], name: str, job: Job, budget: Budget, earlie
         raise InputError(f"{name}: single frames show no motion to learn from; {advice}")
 
     pieces = [piece for clip in clips for piece in clip.pieces()]
-    enough = earlier if earlier and budget.steps is None else math.inf
-    shards = _read(
-        pieces, partial(prepare, size=model.image_size, geometry=not rgb_only, motion=taught), budget, enough, progress
-    )
+    enough = earlier / team.size if earlier and budget.steps is None else math.inf
+    motion = model.needs_motion or (taught and job.config.training.motion_teacher)
+    teach = partial(prepare, size=model.image_size, geometry=not rgb_only, motion=motion)
+    shards = _pool(_read(pieces, teach, budget, enough, team, progress), team)
     useful = [shard for shard in shards if (shard.has_motion if model.needs_motion else shard.has_objects)]
     lessons = sum(shard.frames for shard in useful)
     if taught and not lessons:
@@ -58,10 +62,12 @@ def prepare_clips(clips: list[Clip], name: str, job: Job, budget: Budget, earlie
 
 
 def _read(
-    clips: list[Clip], teach: Callable[..., Iterator[Shard]], budget: Budget, enough: float, progress: bool
-) -> list[Shard]:
-    shards: list[list[Shard]] = [[] for _ in clips]
-    abandoned, expected = Event(), sum(map(len, clips))
+    clips: list[Clip], teach: Callable[..., Iterator[Shard]], budget: Budget, enough: float, team: Team, progress: bool
+) -> dict[int, list[Shard]]:
+    """This process's share of the clips, by index."""
+    own = np.random.default_rng(0).permutation(len(clips))[team.rank :: team.size].tolist()
+    shards: dict[int, list[Shard]] = {index: [] for index in own}
+    abandoned, expected = Event(), sum(len(clips[index]) for index in own)
     looked_at = prepared = 0  # frames
 
     with progress_bar("Teaching", progress) as report, ThreadPoolExecutor(torch.get_num_threads()) as pool:
@@ -84,10 +90,26 @@ def _read(
                     prepared += shard.frames
 
         try:
-            list(pool.map(read, np.random.default_rng(0).permutation(len(clips))))
+            list(pool.map(read, own))
         finally:
             abandoned.set()  # after a bad file or Ctrl-C, do not wait for a long clip
-    return [shard for clip in shards for shard in clip]
+    return shards
+
+
+def _pool(own: dict[int, list[Shard]], team: Team) -> list[Shard]:
+    """The whole team's shards, in the clips' order. Those that another machine made are copied to this one's cache."""
+    shares = team.gather(own)
+    makers = {shard.file: rank for rank, share in enumerate(shares) for clip in share.values() for shard in clip}
+    shards = [shard for _, clip in sorted(ChainMap(*shares).items()) for shard in clip]
+    lacking = {shard.file for shard in shards if not shard.is_whole()}
+    wanted = sorted(set().union(*team.gather(lacking)))
+    offers = [file for file in wanted if makers[file] == team.rank]
+    for turn in range(max(team.gather(len(offers)))):
+        for sent in team.gather({file: (cache_folder() / file).read_bytes() for file in offers[turn : turn + 1]}):
+            for file in lacking.intersection(sent):
+                store(file, sent[file])
+    team.meet()
+    return shards
 
 
 def note_what_is_taught(network: Network, shards: list[Shard], augment: AugmentConfig) -> None:

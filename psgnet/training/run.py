@@ -59,7 +59,6 @@ class Run:
     def save(self, network: Network, optimiser: Optimiser) -> None:
         checkpoint = self.checkpoint
         checkpoint.network, checkpoint.optimiser = network.state_dict(), optimiser.state()
-        checkpoint.random = {"cpu": torch.get_rng_state()}
         self.check_finite(*checkpoint.network.values(), *checkpoint.optimiser.values())
         self.position.seconds = time.monotonic() - self.started
         self.position.log_bytes = self.logbook.size

@@ -1,5 +1,7 @@
 """Self-training: motion says nothing about things at rest, so the network's confident segments fill that gap."""
 
+from copy import deepcopy
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -10,6 +12,7 @@ from psgnet.model.registration import cells_to_pixels
 from psgnet.teachers.lesson import STILL
 from psgnet.threads import ordered_map
 from psgnet.training.batches import Batches
+from psgnet.training.checkpoint import State
 
 Labels = NDArray[np.int16]
 
@@ -20,18 +23,21 @@ DRAWS_PER_FRAME = 3  # a round labels no more than one frame for this many that 
 MAX_PIXELS = 2**27  # in all of a round's frames
 
 
-def relabel(network: Network, batches: Batches, step: int) -> int:
-    """One round: give `batches` new lessons for frames that only motion taught, and say how many."""
-    largest = np.max(network.config.image_size) ** 2
-    most = min(step * batches.config.batch_size // DRAWS_PER_FRAME, MAX_PIXELS // largest)
+def relabel(network: Network, state: State, batches: Batches, step: int) -> int:
+    """One round, by the network as it is in `state`. Give `batches` new lessons for frames that only motion taught."""
+    labeller, team = deepcopy(network), batches.team
+    labeller.load_state_dict(state)
+    labeller, largest = labeller.frozen(), np.max(network.config.image_size) ** 2
+    most = min(step * batches.frames_a_step // DRAWS_PER_FRAME, MAX_PIXELS // largest)
     chosen = np.random.default_rng([batches.seed, step]).permutation(batches.motion_frames)[:most].tolist()
 
     def label(frame: int) -> tuple[int, Labels]:
         record = batches.record(frame)
-        return frame, complete(record["objects"], *_segments(network, record["rgb"]))
+        return frame, complete(record["objects"], *_segments(labeller, record["rgb"][None].copy()))
 
     batches.lessons.clear()
-    batches.lessons.update(ordered_map(label, chosen))
+    for lessons in team.gather(dict(ordered_map(label, chosen[team.rank :: team.size]))):
+        batches.lessons.update(lessons)
     return len(batches.lessons)
 
 
@@ -46,6 +52,6 @@ def complete(taught: Labels, owners: NDArray[np.int64], backdrop: NDArray[np.flo
 
 @torch.inference_mode()
 def _segments(network: Network, rgb: NDArray[np.uint8]) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
-    grid = network(network.encode(rgb[None], rgb[None]))[0]
+    grid = network(network.encode(*[torch.from_numpy(rgb)] * 2))
     objects = network.group(grid)[-1].nodes
-    return cells_to_pixels(objects.labels, grid.links, np.array(rgb)).astype(np.int64), to_numpy(objects.backdrop)
+    return cells_to_pixels(objects.labels, grid.links, rgb)[0].astype(np.int64), to_numpy(objects.backdrop)

@@ -1,17 +1,15 @@
 """Where a run begins: with a new network, with a trained one, or where it stopped."""
 
-import hashlib
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 
 from psgnet.config import Config, load_config
-from psgnet.data.clip import Clip
+from psgnet.data.clip import Clip, hash_names
 from psgnet.errors import InputError
 from psgnet.model.network import Network
-from psgnet.model.weights import fill_network, load_weights
+from psgnet.model.weights import load_weights
 from psgnet.training.budget import check_budget
 from psgnet.training.checkpoint import Checkpoint, Job, Position
 
@@ -33,21 +31,21 @@ class Request:
             raise InputError(f"the seed must be from 0 to 2^63, not {self.seed}")
 
 
-def begin(request: Request, clips: list[Clip], init: str | Path | None) -> tuple[Network, Checkpoint]:
+def begin(request: Request, clips: list[Clip], init: str | Path | None) -> Checkpoint:
     torch.manual_seed(seed := request.seed or 0)
     config = request.config or load_config()
     network, config = (Network(config.model), config) if init is None else load_weights(init, request.config)
     minutes = None if request.steps else request.minutes or config.training.minutes
-    settled = {"config": config, "minutes": minutes, "seed": seed, "clips": _hash(clips)}
+    settled = {"config": config, "minutes": minutes, "seed": seed, "clips": hash_names(clips)}
     job = Job.model_validate(vars(request) | settled)
-    return network, Checkpoint(job, Position(), {}, random={"cpu": torch.get_rng_state()})
+    return Checkpoint(job, Position(taught=sorted(network.taught)), network.state_dict())
 
 
-def go_on(checkpoint: Checkpoint, request: Request, clips: list[Clip], path: Path) -> Network:
-    """Amend the `checkpoint` from `path`, whose budget and training settings may change, and give its network."""
+def go_on(checkpoint: Checkpoint, request: Request, clips: list[Clip], path: Path) -> None:
+    """Amend the `checkpoint` from `path`, whose budget and training settings may change."""
     job = checkpoint.job
     changed = {
-        "other data": _hash(clips) != job.clips,
+        "other data": hash_names(clips) != job.clips,
         "another seed": request.seed not in (None, job.seed),
         "another model in its config": request.config and request.config.model != job.config.model,
         "depth, and not --rgb-only": request.rgb_only and not job.rgb_only,
@@ -61,8 +59,3 @@ def go_on(checkpoint: Checkpoint, request: Request, clips: list[Clip], path: Pat
         position.spent = (
             position.step / request.steps if request.steps else position.seconds / 60 / (request.minutes or 1)
         )
-    return fill_network(job.config, checkpoint.network, checkpoint.position.taught, path)
-
-
-def _hash(clips: list[Clip]) -> str:
-    return hashlib.sha256(os.fsencode("\0".join(clip.name for clip in clips))).hexdigest()

@@ -1,12 +1,18 @@
 """A teacher's labels, restated as what the network predicts. Weight 0 is where the teacher abstains."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
+import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from psgnet.jit import compiled
+from psgnet.model.affinities.base import Affinities
 from psgnet.model.grid import LINK_OFFSETS, STRIDE
 from psgnet.teachers.lesson import STILL, UNSURE
+from psgnet.training.augment import Sample
 
 Floats = NDArray[np.float32]
 Labels = NDArray[np.int16]
@@ -16,6 +22,65 @@ STILL_WEIGHT = 0.07  # low enough that a thing need move only now and then to be
 BESIDE_WEIGHT, BESIDE_REACH = 0.4, 0.06  # for what is still within this share of the frame's side from a thing
 TYPICAL_AREA = 0.03  # share of the frame at which a thing's pixels weigh 1
 MAX_WEIGHT = 3.0
+
+
+@dataclass(frozen=True)
+class Target:
+    values: Tensor
+    weights: Tensor
+    counts: tuple[float, ...]  # the weights' sum, or that of each part, known without asking a GPU
+
+    def on(self, device: torch.device) -> tuple[Tensor, Tensor]:
+        return self.values.to(device, non_blocking=True), self.weights.to(device, non_blocking=True)
+
+
+@dataclass(frozen=True)
+class DenseTargets:
+    """The network's input [B, H, W, 3], and what it should read off each cell."""
+
+    rgb: Tensor
+    previous: Tensor
+    links: Target  # [B, h, w, 24]
+    backdrop: Target  # [B, h, w]
+    geometry: Target  # [B, h, w, 4]
+
+
+def dense_targets(batch: Sample, pinned: bool) -> DenseTargets:
+    """If `pinned`, a GPU can fetch them while it works."""
+    weights, cells = np.stack(list(map(pixel_weights, batch.objects))), np.s_[:, ::STRIDE, ::STRIDE]
+    return DenseTargets(
+        _tensor(batch.rgb, pinned),
+        _tensor(batch.previous, pinned),
+        _weighted(*link_targets(batch.objects, weights), pinned),
+        _weighted((batch.objects[cells] < 0).astype(np.float32), weights[cells].copy(), pinned),
+        geometry_target(batch.geometry[cells], pinned),
+    )
+
+
+def geometry_target(geometry: Floats, pinned: bool = False) -> Target:
+    """Of a `Sample`'s geometry [..., 4]. Its parts are depth and normals."""
+    values, known = (each.reshape(geometry.shape) for each in _known_geometry(geometry.reshape(-1, 4)))
+    counts = float(known[..., 0].sum()), 3 * float(known[..., 1].sum())
+    return Target(_tensor(values, pinned), _tensor(known, pinned), counts)
+
+
+@compiled
+def _known_geometry(geometry: Floats) -> tuple[Floats, Floats]:
+    values, known = geometry.copy(), np.empty_like(geometry)
+    for pixel in range(len(values)):
+        known[pixel, 0] = np.isfinite(values[pixel, 0])
+        values[pixel, 0] = values[pixel, 0] if known[pixel, 0] else 0
+        for axis in range(1, 4):
+            known[pixel, axis] = (values[pixel, 1] != 0) | (values[pixel, 2] != 0) | (values[pixel, 3] != 0)
+    return values, known
+
+
+def _weighted(values: Floats, weights: Floats, pinned: bool = False) -> Target:
+    return Target(_tensor(values, pinned), _tensor(weights, pinned), (float(weights.sum()),))
+
+
+def _tensor(array: NDArray[np.generic], pinned: bool) -> Tensor:
+    return torch.from_numpy(array).pin_memory() if pinned else torch.from_numpy(array)
 
 
 def pixel_weights(objects: Labels) -> Floats:
@@ -49,14 +114,11 @@ def link_targets(objects: Labels, weights: Floats) -> tuple[Floats, Floats]:
     return same, weight
 
 
-def pair_targets(nodes: NDArray[np.int64], edges: NDArray[np.int64], labels: Labels) -> tuple[Floats, Floats]:
-    """Whether each edge's two nodes have the same commonest label, and how far the teacher knows: [E] each.
-
-    `nodes` and `labels` are both [h, w].
-    """
+def pair_targets(nodes: NDArray[np.int64], pairs: Affinities, labels: Labels) -> Target:
+    """Whether the two nodes of each pair have the same commonest label, [E]. `nodes` and `labels` are [B, h, w]."""
     lowest = int(labels.min())
     span = int(labels.max()) - lowest + 1
     counts = np.bincount((nodes * span + labels - lowest).ravel(), minlength=(nodes.max() + 1) * span)
-    a, b = (counts.reshape(-1, span).argmax(1) + lowest)[edges.T]
-    known = (a != UNSURE) & (b != UNSURE)
-    return (a == b).astype(np.float32), np.where((a == STILL) & (b == STILL), STILL_WEIGHT, known).astype(np.float32)
+    a, b = (counts.reshape(-1, span).argmax(1) + lowest)[pairs.edges.T]
+    known = np.where((a == STILL) & (b == STILL), STILL_WEIGHT, (a != UNSURE) & (b != UNSURE))
+    return _weighted((a == b).astype(np.float32), (known * np.sqrt(pairs.weight)).astype(np.float32))

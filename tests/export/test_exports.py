@@ -21,6 +21,7 @@ from psgnet.export.overlay import Film
 from psgnet.export.rle import compress_runs, encode_objects
 from psgnet.graph.level import ObjectLevel
 from psgnet.segmentation import EXPORTERS, choose_exporters
+from psgnet.team import ALONE
 
 pytestmark = pytest.mark.filterwarnings("ignore:__array__")  # pycocotools' own
 
@@ -113,7 +114,7 @@ def test_300_objects_survive_and_davis_keeps_the_20_largest(source, video, model
     columns = {name: values[[0] * 301] for name, values in one.columns().items()} | {"track": np.arange(301)}
     graph = psgnet.SceneGraph((ObjectLevel(**vars(one) | columns),), rows)
     for exporter in choose_exporters(list(EXPORTERS), tmp_path):
-        with exporter.open(), exporter.clip(find_clips(source)[0]) as write:
+        with exporter.open(ALONE), exporter.clip(find_clips(source)[0], 0) as write:
             write(Result(Frame("f_0", np.zeros((60, 80, 3), np.uint8)), graph))
     stored = psgnet.load_graph(tmp_path / "graphs/café 1.psg").masks()
     for masks in (pngs(tmp_path / "masks"), from_coco(tmp_path), from_ytvis(tmp_path), stored):

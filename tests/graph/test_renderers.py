@@ -10,9 +10,9 @@ def test_pixel_centres():
 
 
 def test_a_quadratic_by_hand():
-    texture = torch.tensor([[[9.0, 0, 0, 0, 0, 0]], [[1, 2, 3, 4, 5, 6]]])
-    centroid, spread = torch.tensor([[0, 0], [0.5, 0]]), torch.tensor([[1, 1], [0.25, 0.5]])
-    painted = paint(texture, centroid, spread, torch.tensor([1, 0]), torch.tensor([[1, -0.5], [1, 1]]))
+    texture = np.float32([[[9, 0, 0, 0, 0, 0]], [[1, 2, 3, 4, 5, 6]]])
+    centroid, spread = np.float32([[0, 0], [0.5, 0]]), np.float32([[1, 1], [0.25, 0.5]])
+    painted = paint(texture, centroid, spread, np.int32([1, 0]), np.float32([[1, -0.5], [1, 1]]))
     assert painted.tolist() == [[1 + 2 * 2 - 3 + 4 * 4 - 5 * 2 + 6], [9]]  # u = 2, v = -1
 
 

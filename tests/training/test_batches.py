@@ -1,5 +1,4 @@
 from collections import Counter
-from itertools import islice
 
 import numpy as np
 import pytest
@@ -10,6 +9,7 @@ from psgnet.data.camera import Camera
 from psgnet.data.depth import normals_from_depth
 from psgnet.data.discovery import find_clips
 from psgnet.export.clip_folder import write_frame
+from psgnet.model.affinities.base import Affinities
 from psgnet.model.grid import LINK_OFFSETS
 from psgnet.teachers.cache import prepare
 from psgnet.training.augment import Sample, crop, degrade, paste
@@ -56,9 +56,9 @@ def test_link_targets_match_their_definition():
 
 
 def test_a_node_takes_its_commonest_label():
-    nodes, labels = np.array([[0, 0, 0, 1, 2, 3]]), np.array([[5, 5, -1, 5, -1, 0]], np.int16)
-    same, known = pair_targets(nodes, np.array([[0, 1], [0, 2], [2, 3]]), labels)
-    assert (same.tolist(), known.tolist()) == ([1, 0, 0], [1, 1, 0])
+    nodes, labels = np.array([[[0, 0, 0, 1, 2, 3]]]), np.array([[[5, 5, -1, 5, -1, 0]]], np.int16)
+    target = pair_targets(nodes, Affinities(np.array([[0, 1], [0, 2], [2, 3]]), None, np.float32([1, 4, 9])), labels)
+    assert (target.values.tolist(), target.weights.tolist(), target.counts) == ([1, 0, 0], [1, 2, 0], (3,))
 
 
 @pytest.mark.parametrize("shape", [(8, 40), (40, 8)])
@@ -84,6 +84,5 @@ def test_frames_keep_their_own_size_within_a_range_and_each_batch_has_one(scene,
         write_frame(tmp_path / str(name), scene(name, shape)[0], Camera())
     shards = [shard for clip in find_clips(tmp_path) for shard in prepare(clip, (32, 64), True, False, lambda: True)]
     batches = Batches(shards, psgnet.load_config().training, seed=0)
-    sides = Counter(batch.rgb.shape[1] for batch in islice(batches.onward(0), 100))
+    sides = Counter(batches.make(step, torch.device("cpu")).samples.rgb.shape[1] for step in range(100))
     assert sides == pytest.approx({32: 60, 48: 20, 64: 20}, abs=12)
-    assert (next(batches.onward(7)).rgb == batches[7].rgb).all()

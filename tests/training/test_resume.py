@@ -12,8 +12,8 @@ import torch
 from PIL import Image
 
 import psgnet
-from psgnet.training import loop
 from psgnet.training.checkpoint import load_checkpoint
+from psgnet.training.keeper import Keeper
 
 
 @pytest.fixture(scope="module")
@@ -46,15 +46,15 @@ def at_step(monkeypatch):
     """at_step(n, action) does something once, to the network, before step n."""
 
     def arrange(when, action):
-        compute_losses = loop.compute_losses
+        after_step = Keeper.after_step
 
-        def watched(network, batch, config, step):
-            if step == when:
-                monkeypatch.setattr(loop, "compute_losses", compute_losses)
-                action(network)
-            return compute_losses(network, batch, config, step)
+        def watched(keeper, *news):
+            after_step(keeper, *news)
+            if keeper.run.position.step == when:
+                monkeypatch.setattr(Keeper, "after_step", after_step)
+                action(keeper.network)
 
-        monkeypatch.setattr(loop, "compute_losses", watched)
+        monkeypatch.setattr(Keeper, "after_step", watched)
 
     return arrange
 

@@ -8,6 +8,7 @@ import pytest
 import torch
 
 import psgnet
+from psgnet.model.weights import load_weights
 from psgnet.training.budget import rate_factor
 
 
@@ -21,7 +22,7 @@ def train(scenes, tmp_path):
 
 
 def weights(run):
-    return torch.cat([tensor.flatten().float() for tensor in psgnet.load(run).network.state_dict().values()])
+    return torch.cat([tensor.flatten().float() for tensor in load_weights(run)[0].state_dict().values()])
 
 
 def log_of(run):

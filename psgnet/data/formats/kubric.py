@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial.transform import Rotation
 
 from psgnet.data.camera import Camera
 from psgnet.data.clip import Clip
@@ -72,4 +72,4 @@ def lens_camera(focal_length: float, sensor_width: float, shape: tuple[int, ...]
 
 def to_camera_axes(normals: NDArray[np.float32], quaternion: ArrayLike) -> NDArray[np.float32]:
     """Normals [H, W, 3] in the world's frame, and the camera's turn as (w, x, y, z). Kubric's axes are ours."""
-    return normals @ Rotation.from_quat(np.roll(quaternion, -1)).as_matrix().astype(np.float32)
+    return normals @ scipy.spatial.transform.Rotation.from_quat(np.roll(quaternion, -1)).as_matrix().astype(np.float32)

@@ -20,10 +20,14 @@ class CooccurrenceAffinity(nn.Module):
         self.vae = PairVAE(features + CHANNEL_COUNT + 3)
 
     def forward(self, grid: Grid, below: Nodes) -> Affinities:
-        means = below.ramp[..., 0].detach()
-        descriptors = torch.cat([unit_variance(below.features), means, below.centroid, below.area[:, None]], dim=1)
-        place_and_colour = torch.cat([below.centroid, means[:, CHANNELS["rgb"]]], dim=1)
-        nearest = nearest_nodes(below.centroid, NEIGHBOURS)
+        return Affinities.of_frames([self._within(below, rows) for rows in below.rows], below.rows)
+
+    def _within(self, nodes: Nodes, rows: slice) -> Affinities:
+        means, centroids = nodes.ramp[rows, :, 0].detach(), nodes.centroid[rows]
+        areas = means.new_tensor(nodes.area[rows, None])
+        descriptors = torch.cat([unit_variance(nodes.features[rows]), means, centroids, areas], dim=1)
+        place_and_colour = torch.cat([centroids, means[:, CHANNELS["rgb"]]], dim=1)
+        nearest = nearest_nodes(centroids, NEIGHBOURS)
         differences = (descriptors[:, None] - descriptors[nearest]).abs()
         apart = (place_and_colour[:, None] - place_and_colour[nearest]).abs().sum(-1)
         strength = to_numpy((1 / (1 + self.vae.error(differences) / ERROR_SCALE) + 1 / (1 + apart)).flatten() / 2)

@@ -4,11 +4,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from psgnet.graph.texture import CHANNELS
+from psgnet.jit import compiled
 from psgnet.model.affinities.base import Affinities
-from psgnet.model.grid import DIRECTIONS, RINGS, Grid, offset_pairs, pool_links, squared_distances, to_numpy
+from psgnet.model.grid import DIRECTIONS, RINGS, Floats, Grid, Indices, offset_pairs, pool_links, to_numpy
 from psgnet.model.vectorization import Nodes, mlp
 
+NEAREST = tuple(map(tuple, DIRECTIONS.tolist()))
 COLOUR_SCALE = 0.25  # the RGB distance that halves an affinity between cells
 
 
@@ -16,11 +17,21 @@ class CellAffinity(nn.Module):
     """The network's shortest links, weakened across changes of colour so that each group is simple to paint."""
 
     def forward(self, grid: Grid, below: None) -> Affinities:
-        edges, direction = offset_pairs(grid.shape, tuple(map(tuple, DIRECTIONS)))
-        colours = to_numpy(grid.texture[..., CHANNELS["rgb"]].flatten(0, 1).contiguous())
-        links = grid.links.reshape(len(colours), -1)[edges[:, 0], direction]
-        strength = np.divide(links, 1 + squared_distances(colours, edges) / COLOUR_SCALE**2, dtype=np.float32)
+        edges, directions = offset_pairs(grid.shape, NEAREST)
+        strength = _weakened(grid.links, to_numpy(grid.values), edges, directions)
         return Affinities(edges, strength, np.ones_like(strength))
+
+
+@compiled
+def _weakened(links: Floats, values: Floats, edges: Indices, directions: Indices) -> Floats:
+    links, values = links.reshape(-1, links.shape[3]), values.reshape(-1, values.shape[3])
+    strength = np.empty(len(edges), np.float32)
+    for edge in range(len(edges)):
+        here, there, contrast = edges[edge, 0], edges[edge, 1], np.float32(0)
+        for channel in range(3):  # RGB comes first
+            contrast += (values[here, channel] - values[there, channel]) ** 2
+        strength[edge] = links[here, directions[edge]] / (1 + contrast / COLOUR_SCALE**2)
+    return strength
 
 
 class NodeAffinity(nn.Module):

@@ -4,7 +4,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from psgnet.graph.texture import CHANNELS
 from psgnet.model.affinities.base import Affinities
 from psgnet.model.affinities.common_motion import CommonMotion
 from psgnet.model.grid import Grid, to_numpy
@@ -23,12 +22,11 @@ class StaticAffinity(nn.Module):
         self.mlp = nn.Sequential(*hidden, nn.Linear(HIDDEN, 1))
 
     def forward(self, grid: Grid, below: Nodes) -> Affinities:
-        """Every pair of nodes, at the higher of its two directions. The logits are of all ordered pairs."""
-        logits = self._logits(below)
+        return Affinities.of_frames(list(map(self._within, below.looks.split(below.counts))), below.rows)
+
+    def _within(self, looks: Tensor) -> Affinities:
+        """Every pair of a frame's nodes, at the higher of its two directions. The logits are of all ordered pairs."""
+        logits = self.mlp(looks[:, None] - looks).squeeze(-1)
         first, second = np.triu_indices(len(logits), 1)
         strength = to_numpy(torch.maximum(logits, logits.T).sigmoid())[first, second]
-        return Affinities(np.stack([first, second], axis=1), strength, np.ones_like(strength), logits=logits)
-
-    def _logits(self, nodes: Nodes) -> Tensor:
-        descriptors = torch.cat([nodes.features, nodes.ramp[:, CHANNELS["rgb"], 0], nodes.centroid], dim=1)
-        return self.mlp(descriptors[:, None] - descriptors).squeeze(-1)
+        return Affinities(np.stack([first, second], axis=1), strength, np.ones_like(strength), logits=logits.flatten())
