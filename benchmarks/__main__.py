@@ -1,4 +1,4 @@
-"""Rerun the figures in the docs, and print them as Markdown. Needs Linux or macOS, the `dev` extra and an idle machine."""
+"""Rerun the figures in the docs, as Markdown. Needs Linux or macOS, the `dev` extra and an idle machine."""
 
 import argparse
 import os
@@ -13,7 +13,19 @@ import torch
 import psgnet
 from benchmarks.bench import Bench
 
-SECTIONS = ("speed", "width", "memory", "teachers", "shipped", "tuned", "demo", "peers", "ablations", "learning")
+SECTIONS = (
+    "speed",
+    "width",
+    "memory",
+    "teachers",
+    "shipped",
+    "tuned",
+    "demo",
+    "classical",
+    "peers",
+    "ablations",
+    "learning",
+)
 
 
 def hardware() -> str:
@@ -31,6 +43,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"of {', '.join(SECTIONS)} (default: all)")
     parser.add_argument("--data", type=Path, metavar="DIR", help="labelled clips, or a folder of train/ and val*/")
+    parser.add_argument("--video", type=Path, metavar="FILE", help="for `speed` to segment")
     parser.add_argument("--out", type=Path, default=Path("runs"), metavar="DIR", help="gets a new folder to work in")
     parser.add_argument("--minutes", type=float, metavar="M", help="for each timed run (default: each section's own)")
     parser.add_argument("--steps", type=int, default=1000, metavar="N", help="for each ablation (default: %(default)s)")
@@ -43,7 +56,7 @@ def main() -> None:
 
     options.out.mkdir(parents=True, exist_ok=True)
     folder = Path(mkdtemp(prefix="benchmarks-", dir=options.out)).absolute()
-    bench = Bench(folder, options.data and options.data.absolute(), options.minutes, options.steps, options.rgb_only)
+    bench = Bench(folder, options.data, options.video, options.minutes, options.steps, options.rgb_only)
     print(f"{hardware()}.\nData: {options.data or 'generated'}. Working in {folder}.")
     for name in options.sections or SECTIONS:
         print(f"\n## {name}", flush=True)

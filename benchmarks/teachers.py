@@ -1,12 +1,12 @@
-"""Score the teachers on their own, against clip folders that have true masks.
+"""The teachers on their own, against true masks."""
 
-usage: python benchmarks/teacher.py DATA
-"""
-
-import sys
+from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
+from benchmarks.bench import Bench
+from psgnet.config import load_config
 from psgnet.data.discovery import find_clips
 from psgnet.metrics.masks import score
 from psgnet.metrics.means import Means
@@ -16,29 +16,36 @@ from psgnet.teachers.lesson import Lesson
 from psgnet.teachers.motion import teach_from_motion
 from psgnet.teachers.records import motion_view
 
-IMAGE_SIZE = 128
+CLIPS = 150
+COLUMNS = {"mIoU": "miou", "Precision": "precision", "Region IoU": "region_iou", "Frames taught": "frames_taught"}
 
 
-def miou(truth, labels):
+def measure(bench: Bench) -> Iterator[dict[str, object]]:
+    results, size = {name: Means() for name in ("Geometry", "Motion", "Both")}, load_config().model.image_size
+    for clip in find_clips(bench.split("val" if bench.data else "train"))[:CLIPS]:
+        labelled = set(clip.labelled_frames)
+        for frame, matches in with_matches((frame, motion_view(frame, size)) for frame in clip.frames(geometry=True)):
+            if frame.name not in labelled:
+                continue
+            truth = clip.true_ids(frame.name)
+            if frame.depth is not None:
+                geometry, _ = teach_from_geometry(frame.rgb, frame.depth, clip.camera)
+                results["Geometry"].add(**_miou(truth, geometry.objects))
+                results["Both"].add(**_miou(truth, (teach_from_motion(matches, geometry) or geometry).objects))
+
+            nothing = np.zeros(truth.shape, np.int16)
+            motion = teach_from_motion(matches, Lesson(nothing, nothing))
+            results["Motion"].add(frames_taught=float(motion is not None))
+            if motion and truth.max() > 0:
+                movers = motion.objects.clip(0)
+                results["Motion"].add(precision=np.mean(truth[movers > 0] > 0), **_miou(truth, movers))
+                results["Motion"].add(region_iou=score(movers, truth.clip(0))["mbo"])
+    for name, means in results.items():
+        if found := means.result():
+            yield {"Teacher": name} | {
+                title: f"{found[key]:.3f}" if key in found else "" for title, key in COLUMNS.items()
+            }
+
+
+def _miou(truth: NDArray[np.int32], labels: NDArray[np.int16]) -> dict[str, float]:
     return {"miou": score(truth, labels.clip(0))["miou"]} if truth.max() > 0 else {}
-
-
-results = {name: Means() for name in ("geometry", "motion", "both")}
-for clip in find_clips(sys.argv[1]):
-    for frame, matches in with_matches((frame, motion_view(frame, IMAGE_SIZE)) for frame in clip.frames(geometry=True)):
-        truth = clip.true_ids(frame.name)
-        if frame.depth is not None:
-            geometry, _ = teach_from_geometry(frame.rgb, frame.depth, clip.camera)
-            results["geometry"].add(**miou(truth, geometry.objects))
-            results["both"].add(**miou(truth, (teach_from_motion(matches, geometry) or geometry).objects))
-
-        nothing = np.zeros(truth.shape, np.int16)
-        motion = teach_from_motion(matches, Lesson(nothing, nothing))
-        results["motion"].add(frames_taught=float(motion is not None))
-        if motion and truth.max() > 0:
-            movers = motion.objects.clip(0)
-            results["motion"].add(precision=np.mean(truth[movers > 0] > 0), **miou(truth, movers))
-            results["motion"].add(region_iou=score(movers, truth.clip(0))["mbo"])
-
-for name, means in results.items():
-    print(name, {key: round(float(value), 3) for key, value in means.result().items()})

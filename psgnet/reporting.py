@@ -43,14 +43,14 @@ class Seen:
     stretch: Stretch
     parsed: ParsedFrame
     graph: SceneGraph
-    truth: NDArray[np.int32] | None
+    masks: tuple[NDArray[np.int32], NDArray[np.int32]] | None  # true and predicted, if the frame is labelled
     scores: Scores | None
 
     def entry(self) -> Entry:
         frame, clip = self.parsed.frame, self.stretch.clip
         numbered = frame.time is None or self.stretch.piece.settings == clip.settings  # a piece of video counts anew
         name = frame.name if numbered else f"{float(frame.time or 0):.2f} s"
-        sheet = as_json(frame_sheet(self.graph, frame, self.parsed.previous, self.truth))
+        sheet = as_json(frame_sheet(self.graph, frame, self.parsed.previous, self.masks[0] if self.masks else None))
         return Entry(clip.name, name, self.scores, sheet)
 
 
@@ -75,8 +75,8 @@ def report_clips(network: Network, clips: list[Clip], title: str, out: Path, sti
                 entries[index, number] = seen.entry()
             if seen.scores and (miou := seen.scores["miou"]) is not None:
                 (heapq.heappush if len(worst) < WORST else heapq.heappushpop)(worst, (-miou, (index, number), seen))
-            if seen.truth is not None:
-                yield seen.truth, seen.graph.masks()
+            if seen.masks:
+                yield seen.masks
 
     with progress_bar("Reporting", progress) as report:
         for index, frames in groupby(parse_clips(network, map(Stretch.frames, stretches), stills), attrgetter("clip")):
@@ -93,5 +93,5 @@ def _look(stretch: Stretch, frames: Iterator[ParsedFrame]) -> Iterator[Seen]:
     clip, labelled = stretch.clip, set(stretch.clip.labelled_frames)
     for parsed in frames:
         graph = parsed.graph_for(clip)
-        truth = clip.true_ids(parsed.frame.name) if parsed.frame.name in labelled else None
-        yield Seen(stretch, parsed, graph, truth, None if truth is None else score(truth, graph.masks()))
+        masks = (clip.true_ids(parsed.frame.name), graph.masks()) if parsed.frame.name in labelled else None
+        yield Seen(stretch, parsed, graph, masks, score(*masks) if masks else None)

@@ -57,10 +57,8 @@ def _tiles(parts: Level, tile: NDArray[np.int64], hole: Floats, owners: Labels, 
     """
     centroid = np.stack([np.bincount(tile, axis) for axis in hole.T], axis=1) / np.bincount(tile)[:, None]
     spread = np.full_like(centroid, TILE / np.sqrt(3))
-    rows = {
-        name: values[owners[scipy.spatial.distance.cdist(centroid, samples).argmin(1)]]
-        for name, values in parts.rows().items()
-    }
+    nearest = owners[scipy.spatial.distance.cdist(centroid, samples).argmin(1)]
+    rows = {name: values[nearest] for name, values in parts.rows().items()}
     probes, middle = (centroid[:, None] + PROBES * spread[:, None]).reshape(-1, 2), samples.mean(0)
     weights = (scipy.spatial.distance.cdist(probes, samples, "sqeuclidean") + TILE**2) ** -2.5
     weights /= weights.sum(1, keepdims=True)

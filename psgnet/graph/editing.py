@@ -133,14 +133,19 @@ def _settled(graph: "SceneGraph", levels: list[Level], layers: tuple[Layer, ...]
     order = np.lexsort((-_remoteness(levels[0]), objects, -_remoteness(levels[-1])[objects]))
     pixels = flatten(layers, np.argsort(order))
     sides = (pixels[1:], pixels[:-1]), (pixels[:, 1:], pixels[:, :-1])
-    touching = np.concatenate([np.c_[a[a != b], b[a != b]] for a, b in sides])
+    touching = _distinct(np.concatenate([np.c_[a[a != b], b[a != b]] for a, b in sides]))
     areas = np.bincount(pixels.ravel(), minlength=len(levels[0])) / pixels.size
     for index, level in enumerate(levels):
         rows = ancestors(levels, 0, index).astype(np.int64)
-        edges = np.unique(np.sort(rows[touching]), axis=0)
         area = np.bincount(rows, areas).astype(np.float32)
-        levels[index] = level.with_columns(area=area, edges=edges[edges[:, 0] != edges[:, 1]])
+        levels[index] = level.with_columns(area=area, edges=_distinct(rows[touching]))
     return replace(graph, levels=tuple(levels), pixels=pixels, layers=(layers,))
+
+
+def _distinct(pairs: NDArray[np.integer]) -> NDArray[np.int64]:
+    """The pairs [E, 2] of different rows, each once and in order."""
+    first, second = pairs[pairs[:, 0] != pairs[:, 1]].astype(np.int64).T
+    return np.stack(np.divmod(np.unique(np.minimum(first, second) << 32 | np.maximum(first, second)), 1 << 32), axis=1)
 
 
 def _remoteness(level: Level) -> NDArray[np.float32]:

@@ -105,3 +105,11 @@ def ancestors(levels: Sequence[Level], lower: int, upper: int) -> NDArray[np.int
     for level in levels[lower:upper]:
         rows = level.parent[rows]
     return rows.astype(np.int32)
+
+
+def look_up(table: NDArray[np.int32], pixels: NDArray[np.int32]) -> NDArray[np.int32]:
+    """`table[pixels]`, a frame at a time. NumPy would first widen all of a clip's pixels to 64 bits."""
+    found = np.empty(pixels.shape, np.int32)
+    for frame in np.ndindex(pixels.shape[:-2]):
+        table.take(pixels[frame], out=found[frame])
+    return found

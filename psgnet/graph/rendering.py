@@ -14,7 +14,7 @@ from psgnet.graph.texture import paint, pixel_positions
 
 Floats = NDArray[np.float32]
 
-BLOCK = 1 << 16  # pixels handled at once
+BLOCK = 1 << 15  # pixels times nodes, handled at once
 
 
 @dataclass(frozen=True)
@@ -62,5 +62,5 @@ def render_shapes(objects: ObjectLevel, size: tuple[int, ...]) -> NDArray[np.int
         rows = np.flatnonzero(objects.frame == frame)
         shape, centroid, spread, depth, background = (torch.from_numpy(column[rows]) for column in columns)
         for block in positions.split(BLOCK // len(rows) + 1):
-            owners.append(rows[claims(shape, centroid, spread, depth, background, block).argmax(0).numpy()])
+            owners.append(rows[claims(shape, centroid, spread, depth, background, block).numpy().argmax(0)])
     return np.concatenate(owners).astype(np.int32).reshape(size)

@@ -12,7 +12,7 @@ from psgnet.data.resize import resize_nearest
 from psgnet.errors import InputError, suggest
 from psgnet.graph import editing, tables, views
 from psgnet.graph.layers import Layer
-from psgnet.graph.level import MAX_ID, Level, ObjectLevel, ancestors
+from psgnet.graph.level import MAX_ID, Level, ObjectLevel, ancestors, look_up
 from psgnet.graph.rendering import Rendering, render_shapes, render_textures
 
 Labels = NDArray[np.int32]
@@ -38,7 +38,7 @@ class SceneGraph:
 
     def owners(self, level: int | str = -1) -> Labels:
         """Each pixel's row in a level's table. Unlike in `masks`, each floor and wall stays apart."""
-        return ancestors(self.levels, 0, self._index(level))[self.pixels]
+        return look_up(ancestors(self.levels, 0, self._index(level)), self.pixels)
 
     def ids(self, level: int | str = -1) -> Labels:
         """Each row's id in `masks`: an object's track, or a finer node's number in its frame. Background is 0."""
@@ -52,7 +52,7 @@ class SceneGraph:
 
     def masks(self, level: int | str = -1) -> Labels:
         """Integer ids at the source's size, [H, W] or [T, H, W]. Background is 0 at every level."""
-        return self.ids(level)[ancestors(self.levels, 0, self._index(level))][self.pixels]
+        return look_up(self.ids(level)[ancestors(self.levels, 0, self._index(level))], self.pixels)
 
     def render(self, level: int | str = 1) -> Rendering:
         """RGB, depth, normals and motion delta, painted from one level's nodes."""
@@ -91,11 +91,12 @@ class SceneGraph:
         if by is not None and to is not None:
             raise InputError("move a node `by` some pixels or `to` a pixel, not both")
         shift, place = _numbers("by", (0, 0) if by is None else by, 2), None if to is None else _numbers("to", to, 2)
-        return self._edit(id, level, partial(editing.warp, by=shift, to=place, depth=_positive("depth", depth)))
+        depth = None if depth is None else _positive("depth", depth)
+        return self._edit(id, level, partial(editing.warp, by=shift, to=place, depth=depth))
 
     def scale(self, id: int, factor: float, *, level: int | str = -1) -> "SceneGraph":
         """Enlarge or shrink a node about its centre."""
-        return self._edit(id, level, partial(editing.warp, by=np.zeros(2), factor=_positive("factor", factor) or 1))
+        return self._edit(id, level, partial(editing.warp, by=np.zeros(2), factor=_positive("factor", factor)))
 
     def recolor(self, id: int, rgb: ArrayLike, *, level: int | str = -1) -> "SceneGraph":
         """Make a node's colour `rgb`, from 0 to 255. Its shading and markings stay."""
@@ -206,7 +207,7 @@ def _numbers(name: str, values: ArrayLike, count: int) -> NDArray[np.float64]:
     return numbers.astype(np.float64)
 
 
-def _positive(name: str, value: float | None) -> float | None:
-    if value is not None and not 0 < value < np.inf:
+def _positive(name: str, value: float) -> float:
+    if not 0 < value < np.inf:
         raise InputError(f"`{name}` must be above 0, not {value}")
     return value

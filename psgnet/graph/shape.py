@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import logsigmoid
+from torch.nn.functional import logsigmoid, pad
 
 SIDES = 8
 SHARPNESS = 6.0  # logits for each unit of spread
@@ -21,9 +21,10 @@ def claims(
     shape: Tensor, centroid: Tensor, spread: Tensor, log_depth: Tensor, background: Tensor, positions: Tensor
 ) -> Tensor:
     """Logits [N, P] that each node shows at each of `positions` [P, 2]: inside its `shape` [N, 8, 4], and in front."""
-    u, v = ((positions - centroid[:, None]) / spread[:, None])[:, None].unbind(-1)  # [N, 1, P]
     angle, distance, curvature, shift = shape[..., None].unbind(2)  # [N, 8, 1]
-    outward, along = u * angle.cos() + v * angle.sin(), v * angle.cos() - u * angle.sin()
-    inside = (distance - outward + curvature * (along - shift) ** 2).amin(1)
+    cos, sin = angle.cos(), angle.sin()
+    places = pad((positions - centroid[:, None]) / spread[:, None], (0, 1), value=1).mT  # [N, 3, P]: u, v and 1
+    inward, along = torch.cat([-cos, -sin, distance], 2) @ places, torch.cat([-sin, cos, -shift], 2) @ places
+    inside = torch.addcmul(inward, curvature, along * along).amin(1)
     priority = BACKGROUND_PRIORITY * background - DEPTH_PRIORITY * log_depth
     return logsigmoid(SHARPNESS * inside) + priority[:, None]

@@ -10,6 +10,7 @@ from typing import Any
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import numpy as np
+from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
@@ -84,4 +85,15 @@ def _unpack(data: bytes, names: list[str]) -> SceneGraph:
     layers: list[Layer] = []
     while (place := arrays.get(f"layer.{len(layers)}.place")) is not None:
         layers.append(Layer(arrays[f"layer.{len(layers)}.rows"], place[:2], float(place[2])))
+    _check_rows(levels, arrays["pixels"])
     return SceneGraph(tuple(levels), arrays["pixels"], (tuple(layers),) if layers else ())
+
+
+def _check_rows(levels: list[Level], pixels: NDArray[np.int32]) -> None:
+    """The renderer trusts that every row it is sent to is there."""
+    references: list[NDArray[np.integer]] = [pixels, *(level.parent for level in levels)]
+    for rows, level in zip(references, levels, strict=False):
+        if {len(values) for values in level.rows().values()} != {len(level)} or not 0 <= rows.min() <= rows.max() < len(
+            level
+        ):
+            raise ValueError(f"its {level.name} lack rows")

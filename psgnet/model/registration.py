@@ -56,26 +56,23 @@ def _enlarge(labels: Labels, working: Image, source: Image) -> Labels:
     """The four working pixels around each source pixel vote, by nearness and by likeness of colour."""
     height, width = source.shape[:2]
     owners = np.empty((height, width), np.int32)
-    candidates, votes = np.empty(4, np.int32), np.empty(4)
     columns = [_straddle(x, width, labels.shape[1]) for x in range(width)]
     for y in range(height):
         top, bottom, down = _straddle(y, height, labels.shape[0])
-        for x, (left, right, across) in enumerate(columns):
-            owners[y, x] = labels[top, left]
-            if labels[top, left] == labels[top, right] == labels[bottom, left] == labels[bottom, right]:
+        for x in range(width):
+            left, right, across = columns[x]
+            a, b, c, d = labels[top, left], labels[top, right], labels[bottom, left], labels[bottom, right]
+            owners[y, x] = a
+            if a == b == c == d:
                 continue
-            for corner in range(4):
-                v, u = bottom if corner >> 1 else top, right if corner & 1 else left
-                nearness = (down if corner >> 1 else 1 - down) * (across if corner & 1 else 1 - across)
-                candidates[corner] = labels[v, u]
-                votes[corner] = nearness / (COLOUR_TOLERANCE + _contrast(source, y, x, working, v, u))
+            for_a = (1 - down) * (1 - across) / (COLOUR_TOLERANCE + _contrast(source, y, x, working, top, left))
+            for_b = (1 - down) * across / (COLOUR_TOLERANCE + _contrast(source, y, x, working, top, right))
+            for_c = down * (1 - across) / (COLOUR_TOLERANCE + _contrast(source, y, x, working, bottom, left))
+            for_d = down * across / (COLOUR_TOLERANCE + _contrast(source, y, x, working, bottom, right))
             most = 0.0
-            for corner in range(4):
-                total = 0.0
-                for other in range(4):
-                    total += votes[other] * (candidates[other] == candidates[corner])
-                if total > most:
-                    owners[y, x], most = candidates[corner], total
+            for label in (a, b, c, d):
+                votes = for_a * (a == label) + for_b * (b == label) + for_c * (c == label) + for_d * (d == label)
+                owners[y, x], most = label if votes > most else owners[y, x], max(votes, most)
     return owners
 
 
@@ -87,9 +84,10 @@ def _straddle(index: int, fine: int, coarse: int) -> tuple[int, int, float]:
 
 
 @compiled
-def _contrast(a: Image, y: int, x: int, b: Image, v: int, u: int) -> float:
+def _contrast(a: Image, y: int, x: int, b: Image, v: int, u: int) -> int:
     """Squared RGB distance between a[y, x] and b[v, u]."""
-    total = 0.0
+    total = 0
     for channel in range(3):
-        total += (float(a[y, x, channel]) - float(b[v, u, channel])) ** 2
+        step = np.int64(a[y, x, channel]) - np.int64(b[v, u, channel])
+        total += int(step * step)
     return total

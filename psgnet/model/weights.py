@@ -65,14 +65,13 @@ def read_tensors(path: Path, key: str, version: int) -> tuple[dict[str, Tensor],
 
 
 def choose_device(name: str) -> torch.device:
-    """`auto` is CUDA where there is a GPU, and otherwise the CPU. Under `torchrun`, each process has its own."""
+    """`auto` is CUDA where there is a GPU, and otherwise the CPU. Under `torchrun`, processes take GPUs in turn."""
     gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
     available = ["auto", "cpu", "cuda", *gpus] if gpus else ["auto", "cpu"]
     if name not in available:
         raise InputError(f"device '{name}' is not available here; choose from {', '.join(available)}")
     if name == "cpu" or not gpus:
         return torch.device("cpu")
-    local_rank = int(os.environ.get("LOCAL_RANK", 0))
-    if name not in gpus and local_rank >= len(gpus):
-        raise InputError(f"this machine has {len(gpus)} GPUs, and more processes than that; start one for each")
-    return torch.device(name if name in gpus else gpus[local_rank])
+    if name in gpus:
+        return torch.device(name)
+    return torch.device("cuda", int(os.environ.get("LOCAL_RANK", torch.cuda.current_device())) % len(gpus))

@@ -17,6 +17,8 @@ MIN_AREA, MAX_AREA = 3, 256  # reference pixels
 COLOUR_SCALE = 20.0  # the RGB distance beyond which patches barely heed each other
 SHADING = 0.6  # the share of a step in brightness that is put down to light
 MIN_LIKENESS = 0.001
+# SuperLU's settings for a small, symmetric system that needs no pivoting.
+SYMMETRIC = {"permc_spec": "MMD_AT_PLUS_A", "diag_pivot_thresh": 0, "relax": 1, "panel_size": 1}
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Patches:
         own = np.arange(len(votes))
         entries = np.concatenate([-ties, -ties, ties, ties, weights])
         places = np.concatenate([a, b, a, b, own]), np.concatenate([b, a, a, b, own])
-        return scipy.sparse.linalg.spsolve(scipy.sparse.csc_array((entries, places)), votes)
+        return scipy.sparse.linalg.splu(scipy.sparse.csc_array((entries, places)), **SYMMETRIC).solve(votes)
 
     def connect(self, kinds: Indices) -> Indices:
         """A group [N], from 1, for each run of touching patches of one kind. Kind 0 stays 0."""

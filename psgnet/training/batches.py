@@ -70,7 +70,8 @@ class Batches:
             else:
                 others.append(sample)
         samples = Sample(*map(np.stack, zip(*(vars(sample).values() for sample in grouped + others), strict=True)))
-        return Batch(samples, dense_targets(samples, pinned=device.type == "cuda"), np.array(pixels, np.int64))
+        with torch.cuda.device(device if device.type == "cuda" else -1):  # or pinning would claim the first GPU
+            return Batch(samples, dense_targets(samples, pinned=device.type == "cuda"), np.array(pixels, np.int64))
 
     def _is_grouped(self, drawn: int) -> bool:
         """Whether the frame that follows so many is among the `graph_share`, which are evenly spaced."""

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import psgnet
+from psgnet.graph.storage import writing_graph
 
 
 @pytest.fixture
@@ -79,3 +80,12 @@ def test_the_manuals_worked_example_runs(tmp_path, monkeypatch):
     edited = names["edited"]
     assert edited.masks()[64, 64] == 1
     assert edited.render().rgb[edited.masks() == 1].mean(0) == pytest.approx((40, 80, 240), abs=20)
+
+
+def test_a_file_that_names_a_missing_row_is_refused(model, scene, tmp_path):
+    graph = model.parse(scene(0)[0].rgb)
+    graph.levels[0].parent[0] = len(graph.levels[1])
+    with writing_graph(tmp_path / "a.psg") as write:
+        write("0", graph)
+    with pytest.raises(psgnet.InputError, match=r"a\.psg: cannot be read.*surfaces lack rows"):
+        psgnet.load_graph(tmp_path / "a.psg")

@@ -88,6 +88,14 @@ def test_psgnet_s_learns_from_video_and_admits_to_no_depth(train, scene, write_v
     assert np.abs(rendering.rgb - frames.astype(int)).mean() < 12
 
 
+@pytest.mark.parametrize("recipe", ["general", "large"])
+def test_the_wider_recipes_train(train, tmp_path, recipe):
+    (tmp_path / "c.yaml").write_text(f"extends: {recipe}\ntraining: {{batch_size: 2}}")
+    run = train(config=tmp_path / "c.yaml", steps=2)
+    assert set(log_of(run)[-1]["losses"]) == {"pixel_geometry", "links", "backdrop", "affinity", "texture", "shape"}
+    assert weights(run).isfinite().all()
+
+
 @pytest.mark.parametrize(
     "upper",
     [[], ["learned, clustering: propagation", "cooccurrence, clustering: merging"] * 2],
