@@ -2,12 +2,10 @@
 
 import argparse
 import atexit
-import ctypes
 import gc
 import json
 import logging
 import os
-import platform
 import signal
 import sys
 import time
@@ -30,7 +28,6 @@ def main(arguments: list[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that half-written files are cleared away
     gc.set_threshold(GC_THRESHOLD)
     atexit.register(gc.freeze)  # or leaving takes half a second
-    _keep_freed_memory()
     try:
         options.command(options)
     except (InputError, OSError) as error:
@@ -127,14 +124,6 @@ def _as_text(value: Any) -> str:
     if isinstance(value, dict):
         value = [f"{name} {count}" for name, count in value.items()]
     return "-" if value in (None, []) else ", ".join(map(str, value)) if isinstance(value, list) else str(value)
-
-
-def _keep_freed_memory() -> None:
-    """Stop glibc handing each freed tensor back to the system, only to fault its pages in again on the next step."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3  # from malloc.h
-        ctypes.CDLL(None).mallopt(trim_threshold, 512 << 20)
-        ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
 
 
 def _parser() -> argparse.ArgumentParser:

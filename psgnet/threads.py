@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+import numpy as np
 import torch
 
 Item = TypeVar("Item")
@@ -19,6 +20,7 @@ def ordered_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Ge
     One frame's tensors are too small to share out, so each worker keeps PyTorch to itself.
     That also makes results the same whatever the number of cores.
     """
+    _keep_freed_memory()
     cores = torch.get_num_threads()
     workers = min(cores, MAX_WORKERS)
     pending: deque[Future[Result]] = deque()
@@ -37,3 +39,8 @@ def ordered_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Ge
 def _work_alone() -> None:
     torch.get_num_threads()  # a thread's first call would undo the setting
     torch.set_num_threads(1)
+
+
+def _keep_freed_memory() -> None:
+    """Once glibc has freed a block this large, it reuses smaller ones instead of faulting their pages in anew."""
+    np.empty(31 << 20, np.uint8)

@@ -1,7 +1,8 @@
 """One level of a scene graph: a flat table with a row for each node, across all frames."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -63,30 +64,28 @@ class Level:
 
     def split(self) -> list[Self]:
         """The tables of single frames: the reverse of `concatenate`."""
-        tables, owners = [], self.frame[self.edges[:, 0]]
-        for frame in range(self.frame[-1] + 1):
-            rows, edges = (slice(*np.searchsorted(frames, [frame, frame + 1])) for frames in (self.frame, owners))
-            columns: dict[str, Any] = {name: values[rows] for name, values in self.columns().items()}
-            parent = columns["parent"] - max(columns["parent"].min(), 0)  # every parent has a child
-            moved = {"frame": columns["frame"] - frame, "parent": parent, "edges": self.edges[edges] - rows.start}
-            tables.append(replace(self, **columns | moved))
-        return tables
+        numbers = np.arange(self.frame[-1] + 2)
+        rows, edges = (np.searchsorted(frames, numbers) for frames in (self.frame, self.frame[self.edges[:, 0]]))
+        first_parents = np.minimum.reduceat(self.parent, rows[:-1]).clip(0)  # every parent has a child
+        columns = self.rows() | {"frame": 0 * self.frame, "parent": self.parent - first_parents[self.frame]}
+        ends = self.edges - rows[:-1].repeat(np.diff(edges))[:, None]
+        return [
+            self.with_columns(
+                edges=ends[slice(*own_edges)], **{name: values[start:stop] for name, values in columns.items()}
+            )
+            for (start, stop), own_edges in zip(pairwise(rows.tolist()), pairwise(edges.tolist()), strict=True)
+        ]
 
     @classmethod
     def concatenate(cls, levels: list[Self]) -> Self:
         """One table from those of single frames."""
-        columns: dict[str, list[Any]] = {field.name: [] for field in fields(cls) if field.name != "name"}
-        rows = parent_rows = 0
-        for frame, level in enumerate(levels):
-            parent = np.where(level.parent == NO_PARENT, NO_PARENT, level.parent + parent_rows)
-            moved = vars(level) | {"frame": level.frame + frame, "parent": parent, "edges": level.edges + rows}
-            for name, column in columns.items():
-                column.append(moved[name])
-            rows, parent_rows = rows + len(level), int(parent.max()) + 1  # every parent has a child
-        joined: dict[str, Any] = {
-            name: None if column[0] is None else np.concatenate(column) for name, column in columns.items()
-        }
-        return cls(levels[0].name, **joined)
+        joined = {name: np.concatenate([getattr(level, name) for level in levels]) for name in levels[0].columns()}
+        counts = np.array([(len(level), len(level.edges), level.parent.max() + 1) for level in levels])
+        first_rows, _, first_parents = (counts.cumsum(0) - counts).T  # every parent has a child
+        joined["frame"] = np.arange(len(levels)).repeat(counts[:, 0])
+        joined["parent"] += first_parents[joined["frame"]]
+        joined["edges"] += first_rows.repeat(counts[:, 1])[:, None]
+        return levels[0].with_columns(**joined)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -111,5 +110,5 @@ def look_up(table: NDArray[np.int32], pixels: NDArray[np.int32]) -> NDArray[np.i
     """`table[pixels]`, a frame at a time. NumPy would first widen all of a clip's pixels to 64 bits."""
     found = np.empty(pixels.shape, np.int32)
     for frame in np.ndindex(pixels.shape[:-2]):
-        table.take(pixels[frame], out=found[frame])
+        table.take(pixels[frame], out=found[frame], mode="wrap")  # the default mode would work on a copy
     return found

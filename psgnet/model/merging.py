@@ -11,7 +11,6 @@ Indices = NDArray[np.int64]
 Floats = NDArray[np.float32]
 
 
-@compiled
 def merge_by_mean(
     edges: Indices, affinity: Floats, weight: Floats, areas: Floats, threshold: float, min_area: float
 ) -> Indices:
@@ -19,6 +18,14 @@ def merge_by_mean(
 
     Merging stops at `threshold`, except that a group under `min_area` joins its best neighbour whatever the affinity.
     """
+    order = np.argsort(np.arange(len(edges)) * 2.0**-52 - affinity)  # strongest first, and then by index
+    return _merge(edges, affinity, weight, areas, threshold, min_area, order)
+
+
+@compiled
+def _merge(
+    edges: Indices, affinity: Floats, weight: Floats, areas: Floats, threshold: float, min_area: float, order: Indices
+) -> Indices:
     ends = edges.copy().ravel()  # half-edge h belongs to edge h // 2 and starts at ends[h]
     mean, mass, areas = affinity.astype(np.float64), weight.astype(np.float64), areas.copy()
     first, following = np.full(len(areas), -1), np.empty(len(ends), np.int64)  # each group's half-edges, as a chain
@@ -26,10 +33,12 @@ def merge_by_mean(
         following[half], first[ends[half]] = first[ends[half]], half
 
     labels, edge_to = np.arange(len(areas)), np.full(len(areas), -1)
-    queue = [(-mean[edge], edge) for edge in range(len(edges)) if min_area or mean[edge] > threshold]
-    heapq.heapify(queue)
-    while queue:
-        priority, edge = heapq.heappop(queue)
+    changed, taken = [(np.inf, -1)], 0  # a heap of the edges whose mean has changed; the others come in `order`
+    while taken < len(order) or len(changed) > 1:
+        if taken < len(order) and -affinity[order[taken]] <= changed[0][0]:
+            priority, edge, taken = -np.float64(affinity[order[taken]]), order[taken], taken + 1
+        else:
+            priority, edge = heapq.heappop(changed)
         keep, drop = ends[2 * edge], ends[2 * edge + 1]
         if mass[edge] == 0 or -priority != mean[edge]:  # gone, or changed since it was queued
             continue
@@ -50,7 +59,7 @@ def merge_by_mean(
                     mean[twin] = (mean[twin] * mass[twin] + mean[edge] * mass[edge]) / (mass[twin] + mass[edge])
                     mass[twin], mass[edge] = mass[twin] + mass[edge], 0
                     if min_area or mean[twin] > threshold:
-                        heapq.heappush(queue, (-mean[twin], twin))
+                        heapq.heappush(changed, (-mean[twin], twin))
                 else:
                     edge_to[neighbour], ends[half] = edge, keep
                     following[half], first[keep] = first[keep], half

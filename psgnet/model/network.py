@@ -14,8 +14,8 @@ from psgnet.model.convrnn import ConvRNN
 from psgnet.model.decoding import ShapeDecoder, TextureDecoder
 from psgnet.model.grid import LINK_OFFSETS, STRIDE, Grid, to_numpy
 from psgnet.model.pooling import GraphPooling
-from psgnet.model.precision import has_fast_bfloat16
-from psgnet.model.vectorization import Nodes
+from psgnet.model.precision import RoughLinear, has_fast_bfloat16
+from psgnet.model.vectorization import Nodes, Vectorizer
 
 DELTA_GAIN = 4.0  # differences are faint beside colours
 
@@ -51,10 +51,13 @@ class Network(nn.Module):
         return self.log_depth_origin.device
 
     def frozen(self, exact: bool = False) -> "Network":
-        """A copy for inference alone. Unless `exact`, its ConvRNN is in bfloat16 where that is faster."""
+        """A copy for inference alone. Unless `exact`, its largest products are in bfloat16 where that is faster."""
         network = deepcopy(self).eval().requires_grad_(False)
         network.convrnn.fold()
-        network.convrnn.to(torch.bfloat16 if has_fast_bfloat16(self.device) and not exact else torch.float32)
+        if has_fast_bfloat16(self.device) and not exact:
+            nn.ModuleList([network.convrnn, network.links, network.readout]).bfloat16()
+            for vectorizer in (module for module in network.modules() if isinstance(module, Vectorizer)):
+                vectorizer.mlp[0] = RoughLinear(vectorizer.mlp[0])
         return network
 
     def encode(self, rgb: Tensor, previous: Tensor) -> Tensor:
@@ -64,20 +67,23 @@ class Network(nn.Module):
 
     def forward(self, images: Tensor) -> Grid:
         """Run the ConvRNN on encoded frames."""
+        frames, height, width, _ = images.shape
         delta_gain = 0.0 if "motion" in self.taught else DELTA_GAIN  # or it would learn motion, and not objects
-        gain, shift = images.new_tensor([[4.0] * 3 + [delta_gain] * 3, [-2.0] * 3 + [0.0] * 3])
-        rows = torch.linspace(-1, 1, images.shape[1], device=images.device)[:, None, None].expand(*images.shape[:3], 1)
-        inputs = torch.cat([torch.addcmul(shift, images, gain), rows], dim=-1).permute(0, 3, 1, 2)
+        gain, shift = images.new_tensor([[4.0] * 3 + [delta_gain] * 3, [-2.0] * 3 + [0.0] * 3]).repeat(1, width)
+        inputs = self.links.weight.new_empty(frames, height, width, 7)
+        inputs[..., :6] = torch.addcmul(shift, images.flatten(2), gain).view_as(images)
+        inputs[..., 6] = torch.linspace(-1, 1, height, device=images.device)[:, None]
         with torch.autocast(images.device.type, torch.bfloat16, self.training and has_fast_bfloat16(images.device)):
-            states = self.convrnn(inputs.to(next(self.convrnn.parameters()).dtype))
-        last = states[-1].float()
-        geometry, backdrop, features = self.readout(last).permute(0, 2, 3, 1).split([4, 1, self.config.features], -1)
+            states = self.convrnn(inputs.permute(0, 3, 1, 2))
+        last = states[-1].to(inputs.dtype)
+        links, readout = (head(last).float().permute(0, 2, 3, 1) for head in (self.links, self.readout))
+        geometry, backdrop, features = readout.split([4, 1, self.config.features], dim=-1)
         return Grid(
             texture=torch.cat([images[:, ::STRIDE, ::STRIDE], geometry], dim=-1),
             backdrop=backdrop.squeeze(-1),
             features=features,
             first_pass=states[0].permute(0, 2, 3, 1),
-            link_logits=self.links(last).permute(0, 2, 3, 1),
+            link_logits=links,
         )
 
     def group(self, grid: Grid) -> list[Stage]:

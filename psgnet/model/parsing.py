@@ -72,7 +72,7 @@ def _velocity(nodes: Nodes, backs: list[Match | None]) -> NDArray[np.float32]:
 def _columns(network: Network, stage: Stage, backs: list[Match | None]) -> dict[str, Any]:
     nodes = stage.nodes
     texture = to_numpy(stage.texture)
-    painted = {name: texture[:, channels] for name, channels in CHANNELS.items()}
+    painted = {name: texture[:, channels].copy() for name, channels in CHANNELS.items()}
     painted["depth"][..., 0] += float(network.log_depth_origin)
     return {
         "frame": np.arange(len(nodes.counts)).repeat(nodes.counts),

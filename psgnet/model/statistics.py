@@ -93,15 +93,13 @@ def _add_up(values: Floats, labels: Indices, regions: Regions, nodes: int) -> Fl
     """The table in rows of C, with each statistic's sum of products in its place."""
     channels = values.shape[3]
     table = np.zeros((nodes, SIZES + (REGIONS + channels - 1) // channels, channels), values.dtype)
-    for frame, y, x in np.ndindex(labels.shape):
-        node, down, across = labels[frame, y, x], values[frame, y, x, -2], values[frame, y, x, -1]
-        for slot in range(
-            int(regions[frame, y, x, 2] != NOWHERE), 3
-        ):  # quadrants, if there are any, add up to the whole
-            region = regions[frame, y, x, slot]
+    rows, owners, places = values.reshape(-1, channels), labels.ravel(), regions.reshape(-1, 3)
+    for slot in range(int(places[0, 2] != NOWHERE), 3):  # quadrants, if there are any, add up to the whole
+        for cell in range(len(rows)):
+            node, region, down, across = owners[cell], places[cell, slot], rows[cell, -2], rows[cell, -1]
             if region != NOWHERE:
                 for channel in range(channels):
-                    value = values[frame, y, x, channel]
+                    value = rows[cell, channel]
                     table[node, MEANS + region, channel] += value
                     table[node, VARIANCES + region, channel] += value * value
                     table[node, MOMENTS + 2 * region, channel] += value * down

@@ -16,7 +16,7 @@ from psgnet.threads import ordered_map
 
 Job = tuple[int, Frame, Frame | None]
 
-BATCH_PIXELS = {"cpu": 1 << 16, "cuda": 1 << 20}  # of the frames that are parsed at once
+BATCH_PIXELS = {"cpu": 6 * 128 * 128, "cuda": 64 * 128 * 128}  # of the frames that are parsed at once
 
 
 @dataclass(frozen=True)

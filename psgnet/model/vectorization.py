@@ -61,10 +61,9 @@ class GraphConvolution(nn.Module):
         self.receiver, self.sender, self.output = (nn.Linear(width, width) for _ in range(3))
 
     def forward(self, attributes: Tensor, edges: Tensor) -> Tensor:
-        receivers, senders = edges.T.flatten(), edges.flip(1).T.flatten()
-        messages = self.receiver(attributes).index_select(0, receivers) + self.sender(attributes).index_select(
-            0, senders
-        )
+        receivers, senders = edges.T.flatten(), edges.T.flip(0).flatten()
+        messages = self.receiver(attributes).index_select(0, receivers)
+        messages += self.sender(attributes).index_select(0, senders)
         return attributes + self.output(group_mean(messages.relu_(), receivers, len(attributes)))
 
 
