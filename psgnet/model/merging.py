@@ -33,10 +33,11 @@ def _merge(
         following[half], first[ends[half]] = first[ends[half]], half
 
     labels, edge_to = np.arange(len(areas)), np.full(len(areas), -1)
-    changed, taken = [(np.inf, -1)], 0  # a heap of the edges whose mean has changed; the others come in `order`
-    while taken < len(order) or len(changed) > 1:
-        if taken < len(order) and -affinity[order[taken]] <= changed[0][0]:
-            priority, edge, taken = -np.float64(affinity[order[taken]]), order[taken], taken + 1
+    changed = [(0.0, 0) for _ in range(0)]  # a heap of the edges whose mean has changed; the others come in `order`
+    taken = 0
+    while taken < len(order) or changed:
+        if not changed or (taken < len(order) and -affinity[order[taken]] <= changed[0][0]):
+            priority, edge, taken = -float(affinity[order[taken]]), order[taken], taken + 1
         else:
             priority, edge = heapq.heappop(changed)
         keep, drop = ends[2 * edge], ends[2 * edge + 1]

@@ -1,4 +1,4 @@
-"""Where the network may multiply in bfloat16. Sums over segments, and all that is decoded from them, stay in float32."""
+"""Where the network may multiply in bfloat16. Sums over segments, and the renderers, stay in float32."""
 
 from functools import cache
 
@@ -17,7 +17,7 @@ def has_fast_bfloat16(device: torch.device) -> bool:
 
 
 class RoughLinear(nn.Module):
-    """A trained linear layer, in bfloat16. Rows are padded to a round number, since each number needs its own kernel."""
+    """A trained linear layer, in bfloat16. Rows are padded to a round number, as each number needs a new kernel."""
 
     def __init__(self, layer: nn.Module) -> None:
         super().__init__()
