@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from psgnet.metrics.masks import score
     from psgnet.training.trainer import train
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "InputError",
     "Model",

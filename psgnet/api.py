@@ -45,7 +45,7 @@ class Model:
 def load(model: str | Path | None = None, device: str = "auto", *, exact: bool = False) -> Model:
     """Open a run folder or a weights file, or by default the shipped weights, on `auto`, `cpu`, `cuda` or `cuda:N`.
 
-    With `exact`, the model works in float32 even where bfloat16 is faster, so other machines give the same masks.
+    With `exact`, the model works in float32 even where bfloat16 is faster, so masks hardly depend on the machine.
     """
     network, config = load_weights(SHIPPED_PATH if model is None else model)
     return Model(network.to(choose_device(str(device))), config, exact)

@@ -204,7 +204,7 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument("--model", type=Path, help=MODEL_HELP)
     for command in (segment, evaluate, report):
         command.add_argument("--stills", action="store_true", help="take each frame alone: no motion, no tracking")
-        command.add_argument("--exact", action="store_true", help="work in float32, for the same masks on any CPU")
+        command.add_argument("--exact", action="store_true", help="work in float32, even where bfloat16 is faster")
     for command in (train, segment, evaluate, report):
         command.add_argument("--device", default="auto", help="auto (the default), cpu, cuda or cuda:N")
     for command, usual in ((train, "train"), (segment, "all"), (evaluate, "val"), (report, "all"), (inspect, "all")):

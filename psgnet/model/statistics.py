@@ -130,14 +130,13 @@ def _average(table: Floats, cells: Indices, shape: tuple[int, int]) -> Floats:
             share, moment = number(1 / cells[node, region]), MOMENTS + 2 * region
             down, across = table[node, MEANS + region, -2] * share, table[node, MEANS + region, -1] * share
             for channel in range(channels):
-                mean = table[node, MEANS + region, channel] = table[node, MEANS + region, channel] * share
-                table[node, VARIANCES + region, channel] = (
-                    table[node, VARIANCES + region, channel] * share - mean * mean
-                )
-                table[node, moment, channel] = (table[node, moment, channel] * share - mean * down) * per_down
-                table[node, moment + 1, channel] = (
-                    table[node, moment + 1, channel] * share - mean * across
-                ) * per_across
+                mean = table[node, MEANS + region, channel] * share
+                square = table[node, VARIANCES + region, channel] * share
+                by_down, by_across = table[node, moment, channel] * share, table[node, moment + 1, channel] * share
+                table[node, MEANS + region, channel] = mean
+                table[node, VARIANCES + region, channel] = square - mean * mean
+                table[node, moment, channel] = (by_down - mean * down) * per_down
+                table[node, moment + 1, channel] = (by_across - mean * across) * per_across
             table[node, SIZES + region // channels, region % channels] = np.log(number(1 + cells[node, region])) / 4
     return spread
 

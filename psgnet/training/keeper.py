@@ -57,7 +57,8 @@ class Keeper:
             self.drawn = now
 
     def _log_losses(self, rate: float, agreement: bool) -> None:
-        means, weights = self.recent.result(), self.run.job.config.training.losses.model_dump()
+        weights = self.run.job.config.training.losses.model_dump()
+        means = {name: mean for name, mean in self.recent.result().items() if weights[name]}
         line = {"learning_rate": rate, "loss": sum(weights[name] * means[name] for name in means), "losses": means}
         if agreement and self.network.config.needs_teacher:
             line["teacher"] = self.watcher.agreement(self.network.frozen())

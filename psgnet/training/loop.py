@@ -1,7 +1,7 @@
 """The training loop."""
 
 import time
-from collections import Counter
+from collections import ChainMap
 from contextlib import closing
 from itertools import count
 
@@ -12,7 +12,7 @@ from torch.nn.parallel import DistributedDataParallel
 from psgnet.model.network import Network
 from psgnet.team import Team
 from psgnet.threads import ordered_map
-from psgnet.training.batches import Batches
+from psgnet.training.batches import Batch, Batches
 from psgnet.training.budget import Budget, rate_factor
 from psgnet.training.checkpoint import Checkpoint
 from psgnet.training.keeper import Keeper
@@ -37,27 +37,31 @@ def fit(network: Network, batches: Batches, budget: Budget, checkpoint: Checkpoi
     while True:  # once for each round of self-training, since the batches that are under way have the old lessons
         with closing(ordered_map(lambda step: batches.make(step, network.device), count(position.step))) as coming:
             for batch in coming:
-                team.meet()  # or one that has failed would leave the others waiting for its gradients
+                rate, before, taught = config.learning_rate * max(rate_factor(spent), 0), position.spent, None
                 torch.default_generator.manual_seed(hash((batches.seed, position.step, team.rank)))
-                total, losses = objective(batch)
-                total.backward()
-                rate = config.learning_rate * max(rate_factor(spent), 0)
-                optimiser.step(rate)
-
-                own = dict(zip(losses, (torch.stack(list(losses.values())) / team.size).tolist(), strict=True))
-                news, before = team.gather((own, budget.spent(position.step + 1, since))), position.spent
-                position.spent = spent = news[0][1]  # the leader's clock decides
+                losses = _take_step(objective, optimiser, batch, rate, team)
                 position.step, position.training_seconds = position.step + 1, time.monotonic() - since
-                taught = None
+                position.spent = spent = team.first(budget.spent(position.step, since))  # one clock decides
                 if any(before <= share < spent < 1 for share in rounds):
                     coming.close()
                     state = {name: tensor.to("cpu", copy=True) for name, tensor in network.state_dict().items()}
                     checkpoint.labeller, position.labelled_at = team.first(state), position.step
                     taught = relabel(network, checkpoint.labeller, batches, position.step)
                 if keeper:
-                    keeper.after_step(optimiser, rate, _added([values for values, _ in news]), before, taught)
+                    keeper.after_step(optimiser, rate, losses, before, taught)
                 if spent >= 1:
                     return
+
+
+def _take_step(objective: nn.Module, optimiser: Optimiser, batch: Batch, rate: float, team: Team) -> dict[str, float]:
+    """Gives the losses of the team's whole batch."""
+    team.meet()  # or a process that has failed would leave the others waiting for its gradients
+    total, losses = objective(batch)
+    total.backward()
+    optimiser.step(rate)
+    shares = torch.stack(list(losses.values())) / team.size
+    everyones = team.gather(dict(zip(losses, shares.tolist(), strict=True)))
+    return {name: sum(own.get(name, 0) for own in everyones) for name in ChainMap(*everyones)}
 
 
 def in_step_with(team: Team, objective: Objective) -> nn.Module:
@@ -71,10 +75,3 @@ def in_step_with(team: Team, objective: Objective) -> nn.Module:
         group = torch.distributed.new_group(backend="nccl")
     objective.spare = nn.Parameter(torch.zeros(1, device=device))  # or a step that uses all draws a needless warning
     return DistributedDataParallel(objective, process_group=group, find_unused_parameters=True)
-
-
-def _added(shares: list[dict[str, float]]) -> dict[str, float]:
-    sums = Counter[str]()
-    for share in shares:
-        sums.update(share)
-    return dict(sums)

@@ -45,7 +45,7 @@ class Objective(nn.Module):
 
     def forward(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
         """The weighted sum, and each loss. Their means over a team are those of the team's whole batch."""
-        terms = [term for term in _terms(self.network, batch) if self.weights[term.loss]]
+        terms = list(_terms(self.network, batch))
         counts: defaultdict[tuple[str, str], float] = defaultdict(float)
         for counted in self.team.gather([(term.loss, term.part, term.weight) for term in terms]):
             for loss, part, count in counted:
@@ -89,8 +89,7 @@ def _geometry_terms(loss: str, network: Network, texture: Tensor, target: Target
 
 
 def _affinity_terms(network: Network, stages: list[Stage], batch: Batch) -> Iterator[Term]:
-    frames = len(batch.pixels)
-    terms = []
+    frames, terms = len(batch.pixels), []
     for level, below, stage in zip(network.config.levels[1:], stages, stages[1:], strict=False):
         affinities = stage.affinities
         if affinities.loss is not None:

@@ -40,12 +40,14 @@ def prepare_clips(
     taught = model.needs_teacher or model.needs_motion
     hint = "leave out --rgb-only, or " if depth and rgb_only and not model.needs_motion else ""
     advice = f"{hint}give video in which things move, or learn from appearance alone with --config psgnet-s"
+    motion = model.needs_motion or (taught and job.config.training.motion_teacher)
+    if taught and not (geometry_teaches or motion):
+        raise InputError(f"{name}: gives no depth to learn from, and the config turns training.motion_teacher off")
     if taught and not geometry_teaches and all(len(clip) == 1 for clip in clips):
         raise InputError(f"{name}: single frames show no motion to learn from; {advice}")
 
     pieces = [piece for clip in clips for piece in clip.pieces()]
     enough = earlier / team.size if earlier and budget.steps is None else math.inf
-    motion = model.needs_motion or (taught and job.config.training.motion_teacher)
     teach = partial(prepare, size=model.image_size, geometry=not rgb_only, motion=motion)
     shards = _pool(_read(pieces, teach, budget, enough, team, progress), team)
     useful = [shard for shard in shards if (shard.has_motion if model.needs_motion else shard.has_objects)]

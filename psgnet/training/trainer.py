@@ -70,7 +70,8 @@ def train(
     with joining(distributed) as team, ExitStack() as closing:
         hardware = choose_device(device)
         checkpoint, clips = _start(request, sources, out, init, resume, overwrite, team)
-        team.check_alike(hash_names(clips), name := ", ".join(map(str, sources)))
+        name, progress = ", ".join(map(str, sources)), progress and team.leads
+        team.check_alike(hash_names(clips), name)
         job, position = checkpoint.job, checkpoint.position
         network = fill_network(job.config, checkpoint.network, position.taught, out / CHECKPOINT_NAME).to(hardware)
         if position.spent >= 1:
@@ -81,7 +82,6 @@ def train(
         validate = partial(_validate, _sample_val(val)) if val and team.leads else None
 
         budget = Budget(job.steps, started, deadline=started + 60 * (job.minutes or 0) - position.seconds)
-        progress = progress and team.leads
         shards = prepare_clips(clips, name, job, budget, position.frames, team, progress)
         position.frames = sum(shard.frames for shard in shards)
         cut = ", all that time allowed to prepare" if budget.teachers_must_stop() else ""

@@ -82,6 +82,13 @@ def test_with_nothing_to_learn_it_says_so_before_training(train, film, tmp_path,
     assert not (tmp_path / "run").exists()
 
 
+def test_the_motion_teacher_can_be_left_out_only_where_depth_teaches(train, film, scenes, tmp_path):
+    (tmp_path / "c.yaml").write_text("model: {image_size: 64}\ntraining: {motion_teacher: false}")
+    with pytest.raises(psgnet.InputError, match=r"clip: gives no depth.*motion_teacher"):
+        train(write_frames(tmp_path / "clip", two_squares(film, 0)[0]), config=tmp_path / "c.yaml")
+    assert log_of(train(scenes / "val", config=tmp_path / "c.yaml"))[0]["frames"] == 8
+
+
 def test_unrelated_pictures_teach_nothing(train, film, tmp_path):
     pictures = [film([(10 * seed, 40, 30, 0, 0)], 1, seed=seed)[0][0] for seed in range(6)]
     with pytest.raises(psgnet.InputError, match="nothing moves"):
