@@ -14,7 +14,7 @@ from benchmarks.bench import Bench, labelled_frames, mask_columns, score_stills
 from benchmarks.quickshift_pp import quickshift_pp
 from psgnet.data.clip import Frame
 
-TUNING_FRAMES, TRIALS = 16, 50
+TUNING_FRAMES, TRIALS = 16, 80
 Segment = Callable[..., NDArray[np.integer]]
 
 
@@ -37,7 +37,7 @@ def by_quickshift_pp(
     return quickshift_pp(np.dstack(features).reshape(np.prod(shape), -1), round(k), 1 - floor).reshape(shape)
 
 
-QUICKSHIFT_PP = {"k": (8, 120), "floor": (1e-5, 0.5), "position": (0.1, 5)}
+QUICKSHIFT_PP = {"k": (4, 100), "floor": (1e-7, 0.5), "position": (0.2, 30)}
 PEERS: dict[str, tuple[Segment, dict[str, tuple[float, float]]]] = {
     "Felzenszwalb": (by_felzenszwalb, {"scale": (50, 3000), "sigma": (0.05, 1.5), "min_size": (5, 300)}),
     "Quickshift": (
@@ -47,7 +47,7 @@ PEERS: dict[str, tuple[Segment, dict[str, tuple[float, float]]]] = {
     "Quickshift++": (by_quickshift_pp, QUICKSHIFT_PP),
     "Quickshift++, given depth and normals": (
         by_quickshift_pp,
-        QUICKSHIFT_PP | {"depth": (0.1, 30), "normals": (0.01, 2)},
+        QUICKSHIFT_PP | {"depth": (0.3, 100), "normals": (0.01, 2)},
     ),
 }
 

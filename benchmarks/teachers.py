@@ -22,7 +22,8 @@ COLUMNS = {"mIoU": "miou", "Precision": "precision", "Region IoU": "region_iou",
 
 def measure(bench: Bench) -> Iterator[dict[str, object]]:
     results, size = {name: Means() for name in ("Geometry", "Motion", "Both")}, load_config().model.image_size
-    for clip in find_clips(bench.split("val" if bench.data else "train"))[:CLIPS]:
+    clips = find_clips(bench.split("train"))
+    for clip in (clips if clips[0].labelled_frames else find_clips(bench.split("val")))[:CLIPS]:
         labelled = set(clip.labelled_frames)
         for frame, matches in with_matches((frame, motion_view(frame, size)) for frame in clip.frames(geometry=True)):
             if frame.name not in labelled:
