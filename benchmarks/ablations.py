@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import psgnet
 from benchmarks.bench import Bench, mask_columns
+from psgnet.data.discovery import find_clips
 from psgnet.training.checkpoint import load_checkpoint
 from psgnet.training.run import CHECKPOINT_NAME
 
@@ -33,6 +34,8 @@ VARIANTS = {
 def measure(bench: Bench) -> Iterator[dict[str, object]]:
     cache = bench.new_folder("cache")
     for name, (options, changes) in VARIANTS.items():
+        if "teacher" in name and (bench.rgb_only or not find_clips(bench.split("train"))[0].has_depth):
+            continue
         run, _ = bench.train("--steps", bench.steps, *options, changes=changes, cache=cache)
         scores = psgnet.evaluate(bench.split("val"), psgnet.load(run), stills=True)
         yield {

@@ -4,7 +4,8 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +19,7 @@ import psgnet
 from psgnet.data.clip import Frame
 from psgnet.data.discovery import find_clips
 from psgnet.metrics.masks import MaskScorer
+from psgnet.training.logbook import LOG_NAME
 
 MASK_COLUMNS = {"mIoU": "miou", "Recall": "recall", "BoundF": "boundf", "ARI": "ari"}
 MORE_COLUMNS = {
@@ -85,8 +87,8 @@ class Bench:
         )
         if done.returncode:
             sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
-        seconds, peak = map(float, done.stdout.split()[-2:])
-        return Cost(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
+        taken, peak = map(float, done.stdout.split()[-2:])
+        return Cost(taken, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
 
     def train(self, *options: object, changes: dict | None = None, cache: Path | None = None) -> tuple[Path, Cost]:
         """A run on the training split. `changes` are to the default recipe."""
@@ -102,8 +104,12 @@ def mask_columns(scores: dict) -> dict[str, str]:
     return {title: f"{scores[name]:.3f}" for title, name in MASK_COLUMNS.items()}
 
 
+def logged(run: Path) -> list[dict]:
+    return list(map(json.loads, (run / LOG_NAME).read_text().splitlines()))
+
+
 def last_step(run: Path) -> int:
-    return json.loads((run / "metrics.jsonl").read_text().splitlines()[-1])["step"]
+    return logged(run)[-1]["step"]
 
 
 def labelled_frames(split: Path) -> Iterator[tuple[Frame, NDArray[np.int32]]]:
@@ -132,3 +138,9 @@ def scored_rows(bench: Bench, model: psgnet.Model) -> Iterator[dict[str, object]
                 for title, (name, form) in MORE_COLUMNS.items()
             }
             yield {"Data": split.name, "Scored as": "stills" if stills else "video", **mask_columns(scores), **more}
+
+
+def seconds(job: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    job()
+    return time.perf_counter() - started

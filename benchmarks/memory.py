@@ -1,10 +1,9 @@
 """Peak memory of training, and how soon it begins, on far more data than a minute can read. All is generated."""
 
-import json
 from collections.abc import Iterator
 
 import psgnet
-from benchmarks.bench import Bench
+from benchmarks.bench import Bench, logged
 from benchmarks.footage import RATE, filmed, frames_of, to_and_fro, write_video
 
 CLIPS, SCENES = 12_000, 100
@@ -24,5 +23,5 @@ def measure(bench: Bench) -> Iterator[dict[str, object]]:
     }
     for name, source in sources.items():
         cost = bench.command("train", source, "--out", work / "run", "--overwrite", "--minutes", 1)
-        first = json.loads((work / "run/metrics.jsonl").read_text().splitlines()[0])
+        first = logged(work / "run")[0]
         yield {"`train --minutes 1` on": name, "Peak MB": round(cost.megabytes), "First step, s": first["seconds"]}

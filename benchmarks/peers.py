@@ -12,7 +12,7 @@ from benchmarks.bench import Bench, labelled_frames, last_step, mask_columns, sc
 from benchmarks.slot_attention import Settings, SlotAutoencoder
 from psgnet.data.discovery import find_clips
 
-MINUTES = 3
+MINUTES = 2
 CANDIDATES = [Settings(1e-3, 8, 32), Settings(4e-3, 8, 32), Settings(4e-3, 4, 64), Settings(4e-3, 16, 16)]
 TRIAL_SHARE = 0.25  # of the minutes, which each candidate gets besides
 MAX_IMAGES = 20_000

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import interpolate, mse_loss
 
-from psgnet.model.precision import has_fast_bfloat16
+from psgnet.model.hardware import has_fast_bfloat16
 
 SIDE, SLOTS, ITERATIONS, WIDTH = 64, 7, 3, 64
 WARMUP = 0.05  # of the run

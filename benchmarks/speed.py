@@ -1,9 +1,8 @@
 """The shipped weights beside the classical peers, on the same frames, and the commands that must feel quick."""
 
 import statistics
-import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import cycle, islice
 from shutil import which
 
@@ -13,7 +12,7 @@ from playwright.sync_api import sync_playwright
 from skimage.segmentation import felzenszwalb, quickshift
 
 import psgnet
-from benchmarks.bench import Bench, labelled_frames
+from benchmarks.bench import Bench, labelled_frames, seconds
 from benchmarks.classical import by_quickshift_pp
 from benchmarks.footage import filmed, frames_of, to_and_fro, write_video
 from psgnet.data.clip import Frame
@@ -69,9 +68,3 @@ def measure(bench: Bench) -> Iterator[dict[str, object]]:
             page, report = browser.new_page(offline=True), work / "report.html"
             taken = seconds(lambda: (page.goto(report.as_uri()), page.wait_for_selector("#tree button")))
         yield {"Command": f"Opening that report, of {report.stat().st_size / 1e6:.0f} MB", "Seconds": f"{taken:.2f}"}
-
-
-def seconds(job: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    job()
-    return time.perf_counter() - started

@@ -9,5 +9,5 @@ model:
 training:
   minutes: 240
   batch_size: 32
-  graph_share: 0.015625  # a frame every second step, since the GPU waits while it is clustered
+  graph_share: 0.015625  # one frame in 64, since the GPU waits while it is clustered
   learning_rate: 0.002

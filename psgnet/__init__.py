@@ -1,6 +1,7 @@
 """Physical scene graphs from images and video, learned without labels.
 
 Names are imported on first use, so that the command line starts without waiting for PyTorch.
+For a like reason, modules import `scipy` whole, which loads each of its parts only when that is used.
 """
 
 from importlib import import_module

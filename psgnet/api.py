@@ -7,19 +7,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psgnet.config import Config
-from psgnet.data.clip import Frame, hash_names
+from psgnet.data.clip import Frame
 from psgnet.data.discovery import find_clips
 from psgnet.errors import InputError
 from psgnet.evaluation import evaluate_network, evaluate_predictions, labelled
 from psgnet.export.table import write_scores
-from psgnet.files import check_output, check_output_file
+from psgnet.files import check_output_file
 from psgnet.graph.scene_graph import SceneGraph
 from psgnet.metrics.means import Scores
+from psgnet.model.hardware import choose_device
 from psgnet.model.network import Network
 from psgnet.model.streaming import parse_clips
-from psgnet.model.weights import SHIPPED_PATH, choose_device, load_weights
+from psgnet.model.weights import SHIPPED_PATH, load_weights
 from psgnet.reporting import report_clips
-from psgnet.segmentation import choose_exporters, export_clips
+from psgnet.segmentation import choose_exporters, clips_to_export, export_clips
 from psgnet.team import joining
 
 
@@ -45,7 +46,7 @@ class Model:
 def load(model: str | Path | None = None, device: str = "auto", *, exact: bool = False) -> Model:
     """Open a run folder or a weights file, or by default the shipped weights, on `auto`, `cpu`, `cuda` or `cuda:N`.
 
-    With `exact`, the model works in float32 even where bfloat16 is faster, so masks hardly depend on the machine.
+    With `exact`, the model works in float32 even where bfloat16 is faster, so that all CPUs give like masks.
     """
     network, config = load_weights(SHIPPED_PATH if model is None else model)
     return Model(network.to(choose_device(str(device))), config, exact)
@@ -68,18 +69,10 @@ def segment(
     `png` is out/masks/<clip>/<frame>.png. The others are `davis`, `coco`, `ytvis`, `overlay` and `graph`.
     With `distributed`, all of the processes that `torchrun` started make this call, and share the clips.
     """
-    out = Path(out)
-    exporters = choose_exporters(export, out)
-    outputs = [name for exporter in exporters for name in exporter.outputs]
     with joining(distributed) as team:
-        clips = find_clips(source, split, skip=[out / name for name in (*outputs, "masks", "overlays")])
-        check_output(out, outputs, overwrite)
-        for name in outputs:
-            if Path(source).resolve().is_relative_to((out / name).resolve()):
-                raise InputError(
-                    f"{source}: lies in {out / name}, where results would replace it; choose another --out"
-                )
-        team.check_alike(hash_names(clips), source)
+        exporters = choose_exporters(export, Path(out))
+        clips = clips_to_export(source, split, Path(out), exporters, overwrite)
+        team.check_alike(clips, source)
         return export_clips((model or load()).network, clips, exporters, stills, team, progress)
 
 
@@ -103,7 +96,7 @@ def evaluate(
         if csv is not None:
             check_output_file(Path(csv), overwrite)
         clips = labelled(find_clips(data, split, usual_split="val"), data)
-        team.check_alike(hash_names(clips), data)
+        team.check_alike(clips, data)
         if predictions is not None:
             scores = evaluate_predictions(Path(predictions), clips, protocol, team, progress)
         else:

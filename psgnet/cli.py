@@ -10,6 +10,7 @@ import signal
 import sys
 import time
 import warnings
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,8 @@ def main(arguments: list[str] | None = None) -> int:
     gc.set_threshold(GC_THRESHOLD)
     atexit.register(gc.freeze)  # or leaving takes half a second
     try:
-        options.command(options)
+        with _team(options):
+            options.command(options)
     except (InputError, OSError) as error:
         print(f"psgnet: {describe(error, getattr(options, 'out', 'error'))}", file=sys.stderr)
         return 1
@@ -97,6 +99,15 @@ def _load(options: argparse.Namespace) -> "psgnet.Model":
 def _launched() -> bool:
     """Whether `torchrun`, or a launcher like it, started this process."""
     return {"RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"} <= os.environ.keys()
+
+
+def _team(options: argparse.Namespace) -> AbstractContextManager[object]:
+    """Joined before anything is read, so that a file which one machine lacks does not leave the others waiting."""
+    if options.command not in (_train, _segment, _evaluate) or not _launched():
+        return nullcontext()
+    from psgnet.team import joining
+
+    return joining(True)
 
 
 def _speaks() -> bool:

@@ -104,10 +104,10 @@ class AugmentConfig(Section):
 
 class TrainingConfig(Section):
     minutes: PositiveFloat  # the budget where none is given
-    batch_size: PositiveInt
+    batch_size: PositiveInt  # frames a step, for each process
     graph_share: Annotated[float, Field(gt=0, le=1)]  # of the frames, those that are also grouped and rendered
-    learning_rate: PositiveFloat
-    weight_decay: NonNegativeFloat
+    learning_rate: PositiveFloat  # at its highest
+    weight_decay: NonNegativeFloat  # of the ConvRNN's kernels
     motion_teacher: bool = True  # if not, depth alone teaches learned affinities
     self_training: tuple[Share, ...]  # shares of the run at which the network adds things at rest to motion's labels
     augment: AugmentConfig

@@ -7,11 +7,13 @@ from operator import attrgetter
 from pathlib import Path
 
 from psgnet.data.clip import Clip
+from psgnet.data.discovery import find_clips
 from psgnet.errors import InputError, suggest
 from psgnet.export.base import Exporter, Result
 from psgnet.export.coco import CocoExporter, YouTubeVisExporter
 from psgnet.export.folders import DavisExporter, GraphExporter, PngExporter
 from psgnet.export.overlay import OverlayExporter
+from psgnet.files import check_output
 from psgnet.model.network import Network
 from psgnet.model.streaming import parse_clips
 from psgnet.progress import progress_bar
@@ -33,6 +35,19 @@ def choose_exporters(names: str | Sequence[str], out: Path) -> list[Exporter]:
         if name not in EXPORTERS:
             raise InputError(f"no export is called '{name}'; {suggest(name, EXPORTERS)}")
     return [EXPORTERS[name](out) for name in dict.fromkeys(names)]
+
+
+def clips_to_export(
+    source: str | Path, split: str | None, out: Path, exporters: list[Exporter], overwrite: bool
+) -> list[Clip]:
+    """The source's clips, less earlier results among them, if their own results can safely go in `out`."""
+    outputs = [name for exporter in exporters for name in exporter.outputs]
+    clips = find_clips(source, split, skip=[out / name for name in (*outputs, "masks", "overlays")])
+    check_output(out, outputs, overwrite)
+    for name in outputs:
+        if Path(source).resolve().is_relative_to((out / name).resolve()):
+            raise InputError(f"{source}: lies in {out / name}, where results would replace it; choose another --out")
+    return clips
 
 
 def export_clips(

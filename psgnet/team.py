@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from torch import distributed
 
+from psgnet.data.clip import Clip, hash_names
 from psgnet.errors import InputError, describe
 
 Value = TypeVar("Value")
@@ -49,10 +50,10 @@ class Team:
     def meet(self) -> None:
         self.gather(None)
 
-    def check_alike(self, fingerprint: str, source: object) -> None:
+    def check_alike(self, clips: list[Clip], source: object) -> None:
         """Refuse a `source` that the processes see differently, as when a machine's copy is not whole."""
-        if len(set(self.gather(fingerprint))) > 1:
-            raise _Relayed(f"{source}: does not hold the same clips for every process")
+        if self.size > 1 and len(set(self.gather((hash_names(clips), *map(len, clips))))) > 1:
+            raise _Relayed(f"{source}: does not hold the same clips and frames for every process")
 
     def share(self, costs: Sequence[int]) -> list[int]:
         """The indices of this process's jobs. Each job, largest first, goes to whoever has least so far."""
@@ -65,6 +66,7 @@ class Team:
 
 
 ALONE = Team()
+_joined: list[Team] = []  # the team that this process is in, if any
 
 
 @dataclass(frozen=True)
@@ -82,11 +84,15 @@ def joining(wanted: bool) -> Iterator[Team]:
     if not wanted or int(os.environ.get("WORLD_SIZE", 1)) == 1:
         yield ALONE
         return
+    if _joined:
+        yield _joined[0]
+        return
     if not distributed.is_initialized():
         distributed.init_process_group("gloo", timeout=PATIENCE)
         atexit.register(distributed.destroy_process_group)
     team = Team(distributed.get_rank(), distributed.get_world_size())
     team.group = distributed.new_group(timeout=PATIENCE, backend="gloo")
+    _joined.append(team)
     try:
         yield team
         team.meet()
@@ -96,5 +102,6 @@ def joining(wanted: bool) -> Iterator[Team]:
         distributed.all_gather_object([None] * team.size, _Failure(describe(error)), team.group)
         raise
     finally:
+        _joined.clear()
         distributed.destroy_process_group(team.group)
         team.group = None  # its threads end with it, and would abort an interpreter that is shutting down

@@ -17,7 +17,7 @@ MAX_WORKERS = 4  # more would only queue for the interpreter's lock
 def ordered_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
     """Like `map`, on several threads, reading only a few items ahead.
 
-    One frame's tensors are too small to share out, so each worker keeps PyTorch to itself.
+    An item's tensors are too small to share out, so each worker keeps PyTorch to itself.
     That also makes results the same whatever the number of cores.
     """
     _keep_freed_memory()

@@ -127,15 +127,14 @@ def test_the_scripts_give_help_without_importing_torch(command):
     assert "torch" not in result.stderr
 
 
-def test_the_readmes_commands_and_code_run(cli, scenes, scene, write_video):
+def test_the_readmes_commands_and_code_run(cli, scene, write_video):
     readme = (ROOT / "README.md").read_text()
-    shutil.copytree(scenes / "val", "data/val")
     frames = np.stack([scene(0)[0].rgb] * 2)
     write_video(Path("clip.mp4"), frames)
     commands = re.findall(r"^    psgnet (.*)", readme, re.MULTILINE)
     assert len(commands) >= 3
     for line in commands:
-        assert cli(re.sub(r"--minutes \S+", "--steps 2", line).replace("--clips 100", "--clips 2"))[0] == 0, line
+        assert cli(re.sub(r"--clips \d+", "--clips 2", re.sub(r"--minutes \S+", "--steps 2", line)))[0] == 0, line
     names = {"frames": frames}
     exec(re.search(r"```python\n(.*?)```", readme, re.DOTALL)[1], names)
     assert names["graph"].masks().shape == (2, 64, 64)

@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, ClassVar, TextIO
 
@@ -44,8 +44,8 @@ class JsonExporter(Exporter):
         self.waiting.execute("INSERT INTO entries VALUES (?, 0, ?)", (clip, json.dumps(entry)))
 
     def _hand_to_leader(self, team: Team) -> None:
-        own = self.waiting.execute("SELECT * FROM entries WHERE ? ORDER BY rowid", (not team.leads,))
-        while any(shares := team.gather(own.fetchmany(ROWS_A_MESSAGE))):
+        own = iter(() if team.leads else self.waiting.execute("SELECT * FROM entries ORDER BY rowid"))
+        while any(shares := team.gather(list(islice(own, ROWS_A_MESSAGE)))):
             if team.leads:
                 self.waiting.executemany("INSERT INTO entries VALUES (?, ?, ?)", chain(*shares))
 
@@ -60,6 +60,7 @@ class JsonExporter(Exporter):
             file.writelines(self._list(of_subjects=False))
 
     def _list(self, of_subjects: bool) -> Iterator[str]:
+        """A JSON list, in pieces. Ids are put in after the opening brace of each stored entry."""
         subjects = listed = 0
         yield "["
         for is_subject, entry in self.waiting.execute("SELECT is_subject, json FROM entries ORDER BY clip, rowid"):

@@ -23,7 +23,7 @@ class Level:
     name: str
     frame: Indices  # [N]
     parent: Indices  # [N], a row of the next level; NO_PARENT at the top
-    edges: Indices  # [E, 2], rows of this level whose segments touch
+    edges: Indices  # [E, 2], rows of this level whose segments touch, in order of frame
     area: Floats  # [N], share of the frame
     centroid: Floats  # [N, 2]
     spread: Floats  # [N, 2], standard deviation of position

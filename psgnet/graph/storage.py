@@ -17,8 +17,9 @@ from safetensors.numpy import load, save
 from psgnet.errors import InputError, reading
 from psgnet.files import check_output_file, check_version, replacing
 from psgnet.graph.layers import Layer
-from psgnet.graph.level import Level, ObjectLevel
+from psgnet.graph.level import PAINTED, Level, ObjectLevel
 from psgnet.graph.scene_graph import SceneGraph
+from psgnet.graph.texture import TERM_COUNT
 
 FORMAT_VERSION = 1
 HEADER, SUFFIX = "graph.json", ".psg"
@@ -85,15 +86,17 @@ def _unpack(data: bytes, names: list[str]) -> SceneGraph:
     layers: list[Layer] = []
     while (place := arrays.get(f"layer.{len(layers)}.place")) is not None:
         layers.append(Layer(arrays[f"layer.{len(layers)}.rows"], place[:2], float(place[2])))
-    _check_rows(levels, arrays["pixels"])
+    _check_tables(levels, arrays["pixels"])
     return SceneGraph(tuple(levels), arrays["pixels"], (tuple(layers),) if layers else ())
 
 
-def _check_rows(levels: list[Level], pixels: NDArray[np.int32]) -> None:
-    """The renderer trusts that every row it is sent to is there."""
+def _check_tables(levels: list[Level], pixels: NDArray[np.int32]) -> None:
+    """The renderer trusts that every number it is sent to is there."""
     references: list[NDArray[np.integer]] = [pixels, *(level.parent for level in levels)]
     for rows, level in zip(references, levels, strict=False):
-        if {len(values) for values in level.rows().values()} != {len(level)} or not 0 <= rows.min() <= rows.max() < len(
-            level
-        ):
-            raise ValueError(f"its {level.name} lack rows")
+        columns = level.rows()
+        same_length = all(len(values) == len(level) for values in columns.values())
+        six_terms = all(columns[name].shape[2:] == (TERM_COUNT,) for name in columns.keys() & PAINTED)
+        two_axes = level.centroid.shape[1:] == level.spread.shape[1:] == (2,)
+        if not (same_length and six_terms and two_axes and 0 <= rows.min() <= rows.max() < len(level)):
+            raise ValueError(f"its {level.name} lack rows or columns")

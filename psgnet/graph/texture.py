@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from psgnet.jit import compiled
 
 Floats = NDArray[np.float32]
-Indices = NDArray[np.int32]
+Labels = NDArray[np.int32]
 
 # What is painted. RGB is from 0 to 1, delta is RGB less the frame before, and depth is the log of metres.
 CHANNELS = {"rgb": slice(0, 3), "delta": slice(3, 6), "depth": slice(6, 7), "normals": slice(7, 10)}
@@ -26,7 +26,7 @@ def pixel_positions(height: int, width: int) -> Floats:
 
 
 @compiled
-def paint(texture: Floats, centroid: Floats, spread: Floats, owners: Indices, positions: Floats) -> Floats:
+def paint(texture: Floats, centroid: Floats, spread: Floats, owners: Labels, positions: Floats) -> Floats:
     """Values [P, C] at `positions` [P, 2], each from the node that `owners` [P] names.
 
     `texture` is [N, C, 6]. Its terms are in (u, v): the offset from `centroid` [N, 2] in units of `spread` [N, 2].
@@ -43,7 +43,7 @@ def paint(texture: Floats, centroid: Floats, spread: Floats, owners: Indices, po
 
 
 @compiled
-def paint_gradient(by_pixel: Floats, centroid: Floats, spread: Floats, owners: Indices, positions: Floats) -> Floats:
+def paint_gradient(by_pixel: Floats, centroid: Floats, spread: Floats, owners: Labels, positions: Floats) -> Floats:
     """From the gradient of what `paint` gave, [P, C], to that of its `texture`."""
     by_term = np.zeros((len(centroid), by_pixel.shape[1], TERM_COUNT), by_pixel.dtype)
     for pixel, node in enumerate(owners):

@@ -18,7 +18,8 @@ def merge_by_mean(
 
     Merging stops at `threshold`, except that a group under `min_area` joins its best neighbour whatever the affinity.
     """
-    order = np.argsort(np.arange(len(edges)) * 2.0**-52 - affinity)  # strongest first, and then by index
+    # Strongest first. A nudge breaks ties by index, which is far faster than a stable sort.
+    order = np.argsort(np.arange(len(edges)) * np.finfo(float).eps - affinity)
     return _merge(edges, affinity, weight, areas, threshold, min_area, order)
 
 
@@ -33,8 +34,8 @@ def _merge(
         following[half], first[ends[half]] = first[ends[half]], half
 
     labels, edge_to = np.arange(len(areas)), np.full(len(areas), -1)
-    changed = [(0.0, 0) for _ in range(0)]  # a heap of the edges whose mean has changed; the others come in `order`
-    taken = 0
+    # Edges come in `order`, or once their mean has changed from a heap, whose type this empty list tells numba.
+    taken, changed = 0, [(0.0, 0) for _ in range(0)]
     while taken < len(order) or changed:
         if not changed or (taken < len(order) and -affinity[order[taken]] <= changed[0][0]):
             priority, edge, taken = -float(affinity[order[taken]]), order[taken], taken + 1

@@ -13,10 +13,11 @@ from psgnet.model.affinities.base import Affinities
 from psgnet.model.convrnn import ConvRNN
 from psgnet.model.decoding import ShapeDecoder, TextureDecoder
 from psgnet.model.grid import LINK_OFFSETS, STRIDE, Grid, to_numpy
+from psgnet.model.hardware import RoughLinear, has_fast_bfloat16
 from psgnet.model.pooling import GraphPooling
-from psgnet.model.precision import RoughLinear, has_fast_bfloat16
 from psgnet.model.vectorization import Nodes, Vectorizer
 
+INPUTS = 7
 DELTA_GAIN = 4.0  # differences are faint beside colours
 
 
@@ -38,7 +39,7 @@ class Network(nn.Module):
         self.taught: set[str] = set()  # which of backdrop, delta, depth, motion and normals the data could teach
         self.register_buffer("log_depth_origin", torch.zeros(()))
         width = config.convrnn.widths[0]
-        self.convrnn = ConvRNN(config.convrnn, inputs=7)
+        self.convrnn = ConvRNN(config.convrnn, inputs=INPUTS)
         self.links = nn.Conv2d(width, len(LINK_OFFSETS), 1)
         self.readout = nn.Conv2d(width, 4 + 1 + config.features, 1)  # depth and normal, backdrop, features
         self.levels = nn.ModuleList(GraphPooling(config, index) for index in range(len(config.levels)))
@@ -67,12 +68,7 @@ class Network(nn.Module):
 
     def forward(self, images: Tensor) -> Grid:
         """Run the ConvRNN on encoded frames."""
-        frames, height, width, _ = images.shape
-        delta_gain = 0.0 if "motion" in self.taught else DELTA_GAIN  # or it would learn motion, and not objects
-        gain, shift = images.new_tensor([[4.0] * 3 + [delta_gain] * 3, [-2.0] * 3 + [0.0] * 3]).repeat(1, width)
-        inputs = self.links.weight.new_empty(frames, height, width, 7)
-        inputs[..., :6] = torch.addcmul(shift, images.flatten(2), gain).view_as(images)
-        inputs[..., 6] = torch.linspace(-1, 1, height, device=images.device)[:, None]
+        inputs = self._inputs(images)
         with torch.autocast(images.device.type, torch.bfloat16, self.training and has_fast_bfloat16(images.device)):
             states = self.convrnn(inputs.permute(0, 3, 1, 2))
         last = states[-1].to(inputs.dtype)
@@ -85,6 +81,17 @@ class Network(nn.Module):
             first_pass=states[0].permute(0, 2, 3, 1),
             link_logits=links,
         )
+
+    def _inputs(self, images: Tensor) -> Tensor:
+        """[B, H, W, 7] in the weights' precision: RGB from -2 to 2, its difference, and the row from -1 to 1."""
+        frames, height, width, _ = images.shape
+        delta_gain = 0.0 if "motion" in self.taught else DELTA_GAIN  # or it would learn motion, and not objects
+        for_a_pixel = images.new_tensor([[4.0] * 3 + [delta_gain] * 3, [-2.0] * 3 + [0.0] * 3])
+        gain, shift = for_a_pixel.repeat(1, width)  # whole rows are scaled faster than pixels
+        inputs = images.new_empty(frames, height, width, INPUTS, dtype=self.links.weight.dtype)
+        inputs[..., :-1] = torch.addcmul(shift, images.flatten(2), gain).view_as(images)
+        inputs[..., -1] = torch.linspace(-1, 1, height, device=images.device)[:, None]
+        return inputs
 
     def group(self, grid: Grid) -> list[Stage]:
         """Build the levels, finest first. The frames' nodes share one flat table, and no edge joins two frames."""

@@ -61,7 +61,7 @@ def parse_frames(network: Network, frames: list[tuple[Frame, Frame | None]]) -> 
 def _velocity(nodes: Nodes, backs: list[Match | None]) -> NDArray[np.float32]:
     """[N, 2], the mean over each segment."""
     velocity = np.zeros((len(nodes.area), 2), np.float32)
-    for rows, labels, back in zip(nodes.rows, nodes.labels, backs, strict=True):
+    for rows, labels, back in zip(nodes.frame_slices, nodes.labels, backs, strict=True):
         if back:
             cells, owners = back.flow[::STRIDE, ::STRIDE].reshape(-1, 2), labels.ravel() - rows.start
             sums = np.stack([np.bincount(owners, axis) for axis in cells.T], axis=1)

@@ -32,7 +32,7 @@ class ParsedFrame:
 
 
 def parse_clips(network: Network, clips: Iterable[Iterable[Frame]], stills: bool) -> Iterator[ParsedFrame]:
-    """Every frame of every clip, in order. Only a few frames are held at a time."""
+    """Every frame of every clip, in order. Only a few batches are held at a time."""
 
     def parse(batch: list[Job]) -> list[tuple[Job, Parse | None]]:
         repeated = [bool(previous and np.array_equal(frame.rgb, previous.rgb)) for _, frame, previous in batch]

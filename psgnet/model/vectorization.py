@@ -8,17 +8,10 @@ import torch
 from torch import Tensor, nn
 
 from psgnet.config import ModelConfig
-from psgnet.graph.texture import CHANNEL_COUNT, CHANNELS
-from psgnet.model.grid import Floats, Grid, Indices, pool_links
+from psgnet.graph.texture import CHANNELS
+from psgnet.model.edges import pool_links
+from psgnet.model.grid import BACKDROP, FEATURES, OWN_CHANNELS, POSITION, TEXTURE, Floats, Grid, Indices
 from psgnet.model.statistics import region_statistics, table_width
-
-# The channels of `Grid.values`.
-TEXTURE, BACKDROP, FEATURES, POSITION = (
-    slice(0, CHANNEL_COUNT),
-    CHANNEL_COUNT,
-    slice(CHANNEL_COUNT + 1, -2),
-    slice(-2, None),
-)
 
 
 @dataclass(frozen=True)
@@ -29,18 +22,18 @@ class Nodes:
     labels: Indices  # [B, h, w], each cell's node
     parents: Indices  # for each node of the level below (or each cell), its node here
     edges: Indices  # [E, 2], nodes that touch
-    edge_links: Floats  # [E, 2, 4], count and sum of the shortest links across each edge
+    edge_links: Floats  # [E, 2, 4], count and sum of the links across each edge; only ring 0 is filled
     area: Floats  # [N], share of the frame
     centroid: Tensor  # [N, 2]
     spread: Tensor  # [N, 2], standard deviation of position
     backdrop: Tensor  # [N], mean chance of backdrop
     features: Tensor  # [N, F], mean of the learned channels
     ramp: Tensor  # [N, 10, 3], each painted channel's least-squares plane, in the renderer's first three terms
-    attributes: Tensor  # [N, A], learned from all of the above
+    attributes: Tensor  # [N, A], learned from its statistics, its children and its neighbours
 
     @property
-    def rows(self) -> list[slice]:
-        """Of each frame."""
+    def frame_slices(self) -> list[slice]:
+        """The rows of each frame."""
         return [slice(*ends) for ends in pairwise(accumulate(self.counts, initial=0))]
 
     @property
@@ -77,7 +70,7 @@ class Vectorizer(nn.Module):
     def __init__(self, config: ModelConfig, has_children: bool) -> None:
         super().__init__()
         self.regions, width = config.statistics, config.attributes
-        self.mlp = mlp(table_width(CHANNEL_COUNT + 1 + config.features + 2) + has_children * width, 2 * width, width)
+        self.mlp = mlp(table_width(OWN_CHANNELS + config.features) + has_children * width, 2 * width, width)
         self.convolution = GraphConvolution(width)
         self.norm = nn.LayerNorm(width)
 

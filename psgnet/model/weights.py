@@ -1,11 +1,9 @@
 """Weights on disk: one safetensors file that carries its config and its format version."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 
-import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
@@ -62,16 +60,3 @@ def read_tensors(path: Path, key: str, version: int) -> tuple[dict[str, Tensor],
         raise InputError(f"{path}: holds tensors, but not psgnet's {'weights' if key == 'psgnet' else key}")
     check_version(path, header["format_version"], version)
     return tensors, header
-
-
-def choose_device(name: str) -> torch.device:
-    """`auto` is CUDA where there is a GPU, and otherwise the CPU. Under `torchrun`, processes take GPUs in turn."""
-    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    available = ["auto", "cpu", "cuda", *gpus] if gpus else ["auto", "cpu"]
-    if name not in available:
-        raise InputError(f"device '{name}' is not available here; choose from {', '.join(available)}")
-    if name == "cpu" or not gpus:
-        return torch.device("cpu")
-    if name in gpus:
-        return torch.device(name)
-    return torch.device("cuda", int(os.environ.get("LOCAL_RANK", torch.cuda.current_device())) % len(gpus))

@@ -13,7 +13,7 @@ from psgnet.teachers.cache import Shard
 from psgnet.teachers.records import NORMAL_UNIT
 from psgnet.team import ALONE, Team
 from psgnet.training.augment import Sample, crop, degrade, paste, recolour
-from psgnet.training.targets import DenseTargets, dense_targets
+from psgnet.training.targets import DenseTensors, dense_tensors
 
 RENDERED_PIXELS = 1024  # of each frame that is grouped
 
@@ -23,7 +23,7 @@ class Batch:
     """One process's frames for one step. The first G are also grouped and rendered."""
 
     samples: Sample
-    dense: DenseTargets
+    dense: DenseTensors
     pixels: NDArray[np.int64]  # [G, RENDERED_PIXELS], drawn at random, and numbered within the frame
 
 
@@ -71,7 +71,7 @@ class Batches:
                 others.append(sample)
         samples = Sample(*map(np.stack, zip(*(vars(sample).values() for sample in grouped + others), strict=True)))
         with torch.cuda.device(device if device.type == "cuda" else -1):  # or pinning would claim the first GPU
-            return Batch(samples, dense_targets(samples, pinned=device.type == "cuda"), np.array(pixels, np.int64))
+            return Batch(samples, dense_tensors(samples, pinned=device.type == "cuda"), np.array(pixels, np.int64))
 
     def _is_grouped(self, drawn: int) -> bool:
         """Whether the frame that follows so many is among the `graph_share`, which are evenly spaced."""

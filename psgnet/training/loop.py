@@ -34,23 +34,29 @@ def fit(network: Network, batches: Batches, budget: Budget, checkpoint: Checkpoi
     since = time.monotonic() - position.training_seconds
     spent = team.first(budget.spent(position.step, since))
 
-    while True:  # once for each round of self-training, since the batches that are under way have the old lessons
+    while True:  # anew after each round of self-training, since the batches that were under way had the old lessons
         with closing(ordered_map(lambda step: batches.make(step, network.device), count(position.step))) as coming:
-            for batch in coming:
-                rate, before, taught = config.learning_rate * max(rate_factor(spent), 0), position.spent, None
-                torch.default_generator.manual_seed(hash((batches.seed, position.step, team.rank)))
-                losses = _take_step(objective, optimiser, batch, rate, team)
+            self_taught = None
+            while self_taught is None:
+                rate, before = config.learning_rate * max(rate_factor(spent), 0), position.spent
+                torch.manual_seed(hash((batches.seed, position.step, team.rank)))
+                losses = _take_step(objective, optimiser, next(coming), rate, team)
                 position.step, position.training_seconds = position.step + 1, time.monotonic() - since
                 position.spent = spent = team.first(budget.spent(position.step, since))  # one clock decides
                 if any(before <= share < spent < 1 for share in rounds):
                     coming.close()
-                    state = {name: tensor.to("cpu", copy=True) for name, tensor in network.state_dict().items()}
-                    checkpoint.labeller, position.labelled_at = team.first(state), position.step
-                    taught = relabel(network, checkpoint.labeller, batches, position.step)
+                    self_taught = _self_train(network, batches, checkpoint)
                 if keeper:
-                    keeper.after_step(optimiser, rate, losses, before, taught)
+                    keeper.after_step(optimiser, rate, losses, before, self_taught)
                 if spent >= 1:
                     return
+
+
+def _self_train(network: Network, batches: Batches, checkpoint: Checkpoint) -> int:
+    """A round by the leader's network, which is kept so that a resumed run gets the same lessons."""
+    state = {name: tensor.to("cpu", copy=True) for name, tensor in network.state_dict().items()}
+    checkpoint.labeller, checkpoint.position.labelled_at = batches.team.first(state), checkpoint.position.step
+    return relabel(network, checkpoint.labeller, batches, checkpoint.position.step)
 
 
 def _take_step(objective: nn.Module, optimiser: Optimiser, batch: Batch, rate: float, team: Team) -> dict[str, float]:

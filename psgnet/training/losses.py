@@ -33,7 +33,7 @@ class Term(NamedTuple):
     loss: str
     part: str
     total: Tensor
-    weight: float
+    divisor: float
 
 
 class Objective(nn.Module):
@@ -46,13 +46,13 @@ class Objective(nn.Module):
     def forward(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
         """The weighted sum, and each loss. Their means over a team are those of the team's whole batch."""
         terms = list(_terms(self.network, batch))
-        counts: defaultdict[tuple[str, str], float] = defaultdict(float)
-        for counted in self.team.gather([(term.loss, term.part, term.weight) for term in terms]):
-            for loss, part, count in counted:
-                counts[loss, part] += count
+        divisors: defaultdict[tuple[str, str], float] = defaultdict(float)
+        for told in self.team.gather([(term.loss, term.part, term.divisor) for term in terms]):
+            for loss, part, divisor in told:
+                divisors[loss, part] += divisor
         losses: dict[str, Tensor] = {}
         for loss, part, total, _ in terms:
-            losses[loss] = losses.get(loss, 0) + total * (self.team.size / max(counts[loss, part], 1))
+            losses[loss] = losses.get(loss, 0) + total * (self.team.size / max(divisors[loss, part], 1))
         weighted = torch.stack([self.weights[name] * loss for name, loss in losses.items()]).sum()
         return weighted, {name: loss.detach() for name, loss in losses.items()}
 
@@ -122,7 +122,7 @@ def _shape_terms(network: Network, nodes: Nodes, owners: Tensor, positions: Tens
     """Whether each frame's `positions` [G, P, 2] are claimed by their `owners` [G, P, 1]."""
     shape, log_depth = network.shape(nodes), nodes.ramp[:, GEOMETRY.start, 0].detach()
     background = torch.from_numpy(network.flag_background(nodes)).to(shape.device)
-    for rows, shown, places in zip(nodes.rows, owners, positions, strict=True):
+    for rows, shown, places in zip(nodes.frame_slices, owners, positions, strict=True):
         logits = claims(
             shape[rows], nodes.centroid[rows], nodes.spread[rows], log_depth[rows], background[rows], places
         )

@@ -19,12 +19,12 @@ MOVING_LOGIT = 2.0  # of a node that wholly moves
 P4_WEIGHT = 10.0  # beside the VAEs' loss
 
 
-def common_motion_losses(network: Network, stages: list[Stage], batch: Sample) -> Iterator[Tensor]:
+def common_motion_losses(network: Network, stages: list[Stage], samples: Sample) -> Iterator[Tensor]:
     """A loss for each P4 level of each frame in `stages`, if something moved since the frame before."""
-    previous = torch.from_numpy(batch.previous[: len(stages[0].nodes.counts)])
+    previous = torch.from_numpy(samples.previous[: len(stages[0].nodes.counts)])
     with torch.no_grad():
         earlier = network.group(network(network.encode(previous, previous)))
-    for frame, (rgb, before) in enumerate(zip(batch.rgb, previous.numpy(), strict=False)):
+    for frame, (rgb, before) in enumerate(zip(samples.rgb, previous.numpy(), strict=False)):
         back, ahead = match(rgb, before), match(before, rgb)
         if not (back and ahead and back.pace):
             continue
@@ -32,7 +32,7 @@ def common_motion_losses(network: Network, stages: list[Stage], batch: Sample) -
             if isinstance(level.affinity, StaticAffinity) and (logits := stage.affinities.logits) is not None:
                 counts = below.nodes.counts
                 logits = logits.split([count**2 for count in counts])[frame].view(counts[frame], -1)
-                looks = [nodes.looks[nodes.rows[frame]] for nodes in (below.nodes, then.nodes)]
+                looks = [nodes.looks[nodes.frame_slices[frame]] for nodes in (below.nodes, then.nodes)]
                 motions = [_node_motion(below.nodes, frame, back, -1), _node_motion(then.nodes, frame, ahead, 1)]
                 labels, loss = level.affinity.teacher(looks, motions)
                 groups = torch.from_numpy(labels[: len(logits)]).to(logits.device)
@@ -50,5 +50,5 @@ def _node_motion(nodes: Nodes, frame: int, found: Match, direction: int) -> Tens
     moving = find_movers([found]).ids > 0
     velocity = direction * found.own_flow * moving[..., None] / pixel_scale(moving.shape)
     cells = np.dstack([velocity, MOVING_LOGIT * (2 * moving - 1)])[::STRIDE, ::STRIDE].reshape(-1, 3)
-    labels = torch.from_numpy(nodes.labels[frame].ravel() - nodes.rows[frame].start).to(nodes.spread.device)
+    labels = torch.from_numpy(nodes.labels[frame].ravel() - nodes.frame_slices[frame].start).to(nodes.spread.device)
     return group_mean(torch.from_numpy(cells).to(nodes.spread), labels, nodes.counts[frame])

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 from torch.optim.adamw import adamw
 
+from psgnet.model.hardware import has_fast_bfloat16
 from psgnet.model.network import Network
-from psgnet.model.precision import has_fast_bfloat16
 
 MOMENTUM = 0.9
 QUINTIC = (3.4445, -4.7750, 2.0315)  # pulls singular values in (0, 1] toward 1
@@ -54,7 +54,7 @@ class Optimiser:
 
     def load(self, state: dict[str, Tensor]) -> None:
         for name, value in self.state().items():
-            value.copy_(state.get(name, value))  # a parameter that never had a gradient need not be there
+            value.copy_(state.get(name, value))  # stored runs may lack a parameter that has had no gradient
 
     @torch.no_grad()
     def step(self, learning_rate: float) -> None:

@@ -32,7 +32,7 @@ def prepare_clips(
 ) -> list[Shard]:
     """The clips' shards. If time runs short, those of a random part of them. `name` is for messages.
 
-    A run on the clock that had `earlier` frames before it stopped spends no time on more.
+    If a run on the clock had `earlier` frames before it stopped, no process prepares more than that.
     """
     model, rgb_only = job.config.model, job.rgb_only
     depth = any(clip.has_depth for clip in clips)
@@ -47,7 +47,7 @@ def prepare_clips(
         raise InputError(f"{name}: single frames show no motion to learn from; {advice}")
 
     pieces = [piece for clip in clips for piece in clip.pieces()]
-    enough = earlier / team.size if earlier and budget.steps is None else math.inf
+    enough = earlier if earlier and budget.steps is None else math.inf
     teach = partial(prepare, size=model.image_size, geometry=not rgb_only, motion=motion)
     shards = _pool(_read(pieces, teach, budget, enough, team, progress), team)
     useful = [shard for shard in shards if (shard.has_motion if model.needs_motion else shard.has_objects)]

@@ -35,7 +35,7 @@ class Target:
 
 
 @dataclass(frozen=True)
-class DenseTargets:
+class DenseTensors:
     """The network's input [B, H, W, 3], and what it should read off each cell."""
 
     rgb: Tensor
@@ -45,15 +45,15 @@ class DenseTargets:
     geometry: Target  # [B, h, w, 4]
 
 
-def dense_targets(batch: Sample, pinned: bool) -> DenseTargets:
+def dense_tensors(samples: Sample, pinned: bool) -> DenseTensors:
     """If `pinned`, a GPU can fetch them while it works."""
-    weights, cells = np.stack(list(map(pixel_weights, batch.objects))), np.s_[:, ::STRIDE, ::STRIDE]
-    return DenseTargets(
-        _tensor(batch.rgb, pinned),
-        _tensor(batch.previous, pinned),
-        _weighted(*link_targets(batch.objects, weights), pinned),
-        _weighted((batch.objects[cells] < 0).astype(np.float32), weights[cells].copy(), pinned),
-        geometry_target(batch.geometry[cells], pinned),
+    weights, cells = np.stack(list(map(pixel_weights, samples.objects))), np.s_[:, ::STRIDE, ::STRIDE]
+    return DenseTensors(
+        _tensor(samples.rgb, pinned),
+        _tensor(samples.previous, pinned),
+        _weighted(*link_targets(samples.objects, weights), pinned),
+        _weighted((samples.objects[cells] < 0).astype(np.float32), weights[cells].copy(), pinned),
+        geometry_target(samples.geometry[cells], pinned),
     )
 
 

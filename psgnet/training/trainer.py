@@ -8,13 +8,14 @@ from functools import partial
 from pathlib import Path
 
 from psgnet.config import Config, load_config
-from psgnet.data.clip import Clip, hash_names
+from psgnet.data.clip import Clip
 from psgnet.data.discovery import find_clips
 from psgnet.evaluation import evaluate_network, labelled
 from psgnet.files import check_output
 from psgnet.metrics.means import Scores
+from psgnet.model.hardware import choose_device
 from psgnet.model.network import Network
-from psgnet.model.weights import WEIGHTS_NAME, choose_device, fill_network, save_weights
+from psgnet.model.weights import WEIGHTS_NAME, fill_network, save_weights
 from psgnet.progress import progress_bar
 from psgnet.team import Team, joining
 from psgnet.training.batches import Batches
@@ -62,16 +63,15 @@ def train(
     With `distributed`, all of the processes that `torchrun` started make this call, and share the work.
     """
     started = time.monotonic() if started is None else started
-    if wandb:
-        check_installed()
     out, sources = Path(out), [data] if isinstance(data, str | Path) else list(data)
-    recipe = load_config(config) if isinstance(config, str | Path) else config
-    request = Request(recipe, minutes, steps, seed, rgb_only, split)
     with joining(distributed) as team, ExitStack() as closing:
-        hardware = choose_device(device)
+        if wandb and team.leads:
+            check_installed()
+        recipe = load_config(config) if isinstance(config, str | Path) else config
+        request, hardware = Request(recipe, minutes, steps, seed, rgb_only, split), choose_device(device)
         checkpoint, clips = _start(request, sources, out, init, resume, overwrite, team)
         name, progress = ", ".join(map(str, sources)), progress and team.leads
-        team.check_alike(hash_names(clips), name)
+        team.check_alike(clips, name)
         job, position = checkpoint.job, checkpoint.position
         network = fill_network(job.config, checkpoint.network, position.taught, out / CHECKPOINT_NAME).to(hardware)
         if position.spent >= 1:

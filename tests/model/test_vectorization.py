@@ -6,7 +6,8 @@ from scipy.ndimage import binary_erosion
 import psgnet
 from psgnet.graph.texture import pixel_positions
 from psgnet.model.decoding import Painting
-from psgnet.model.grid import LINK_OFFSETS, Grid, pool_links
+from psgnet.model.edges import pool_links
+from psgnet.model.grid import LINK_OFFSETS, Grid
 from psgnet.model.registration import cells_to_pixels, to_source_size
 from psgnet.model.statistics import region_statistics
 from psgnet.model.vectorization import GraphConvolution, Vectorizer

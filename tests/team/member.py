@@ -71,7 +71,7 @@ def main(folder, rank):
     told["frames"] = psgnet.segment(folder / "mixed", folder / "out", model, export=list(EXPORTERS), distributed=True)
     told["scores"] = psgnet.evaluate(folder / "scenes/val", model, csv=folder / "scores.csv", distributed=True)
     told["bad_file"] = failure(psgnet.segment, folder / "spoilt", folder / "spoilt-out", model, export="coco")
-    told["other_data"] = failure(psgnet.segment, folder / ("moving", "mixed")[rank], folder / "nothing", model)
+    told["other_data"] = failure(psgnet.segment, folder / ("moving", "short")[rank], folder / "nothing", model)
     with joining(True) as team:
         torch.save(gradients(folder, team), folder / f"gradients-{rank}")
     (folder / f"told-{rank}").write_text(json.dumps(told))

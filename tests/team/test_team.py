@@ -18,15 +18,18 @@ from psgnet.segmentation import EXPORTERS
 from psgnet.team import ALONE, Team
 
 ROOT = Path(__file__).parents[2]
+LOOPBACK = {"GLOO_SOCKET_IFNAME": socket.if_indextoname(1), "OMP_NUM_THREADS": "1"}
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
 
 
 def torchrun(*arguments):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    options = ["--nproc-per-node", "2", "--master-addr", "127.0.0.1", "--master-port", str(port)]
-    environment = os.environ | {"GLOO_SOCKET_IFNAME": socket.if_indextoname(1), "OMP_NUM_THREADS": "1"}
-    command = [sys.executable, "-m", "torch.distributed.run", *options, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, env=environment, timeout=240)
+    options = ["--nproc-per-node", 2, "--master-addr", "127.0.0.1", "--master-port", free_port()]
+    command = [sys.executable, "-m", "torch.distributed.run", *map(str, [*options, *arguments])]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | LOOPBACK, timeout=240)
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +45,7 @@ def folder(tmp_path_factory, scenes, run, film):
     shutil.copytree(scenes / "val", folder / "mixed/stills")
     shutil.copytree(folder / "moving", folder / "spoilt")
     (folder / "spoilt/4/1.png").write_text("not an image")
+    shutil.copytree(folder / "moving", folder / "short", ignore=shutil.ignore_patterns("7.png"))
     launch = torchrun(Path(__file__).with_name("member.py"), folder)
     assert launch.returncode == 0, launch.stderr
     return folder
@@ -112,3 +116,23 @@ def test_the_commands_join_a_launch_and_speak_once(scenes, tmp_path):
     assert (trained.stdout.count("Saved"), trained.stderr.count("Training on 8 frames")) == (1, 1), trained.stderr
     scored = torchrun(ROOT / "evaluate.py", scenes / "val", "--model", run, "--json")
     assert json.loads(scored.stdout)["frames"] == 8
+
+
+def test_a_model_that_one_machine_lacks_ends_the_command_on_both(scenes, tmp_path):
+    place = {"WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free_port())}
+    processes = [
+        subprocess.Popen(
+            [sys.executable, ROOT / "evaluate.py", scenes / "val", "--model", model],
+            env=os.environ | LOOPBACK | place | {"RANK": str(rank)},
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        for rank, model in enumerate(["shipped", tmp_path / "absent"])
+    ]
+    try:
+        for process in processes:
+            assert process.communicate(timeout=120)[1].endswith("absent: no such file\n")
+            assert process.returncode == 1
+    finally:
+        for process in processes:
+            process.kill()

@@ -20,7 +20,7 @@ class CooccurrenceAffinity(nn.Module):
         self.vae = PairVAE(features + CHANNEL_COUNT + 3)
 
     def forward(self, grid: Grid, below: Nodes) -> Affinities:
-        return Affinities.of_frames([self._within(below, rows) for rows in below.rows], below.rows)
+        return Affinities.of_frames([self._within(below, rows) for rows in below.frame_slices], below.frame_slices)
 
     def _within(self, nodes: Nodes, rows: slice) -> Affinities:
         means, centroids = nodes.ramp[rows, :, 0].detach(), nodes.centroid[rows]

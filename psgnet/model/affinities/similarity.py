@@ -6,7 +6,8 @@ import numpy as np
 from torch import nn
 
 from psgnet.model.affinities.base import Affinities
-from psgnet.model.grid import Grid, offset_pairs, squared_distances, to_numpy
+from psgnet.model.edges import offset_pairs, squared_distances
+from psgnet.model.grid import Grid, to_numpy
 
 WINDOW = tuple((dy, dx) for dy, dx in product(range(-3, 4), repeat=2) if dy or dx)
 

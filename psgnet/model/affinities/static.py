@@ -22,7 +22,7 @@ class StaticAffinity(nn.Module):
         self.mlp = nn.Sequential(*hidden, nn.Linear(HIDDEN, 1))
 
     def forward(self, grid: Grid, below: Nodes) -> Affinities:
-        return Affinities.of_frames(list(map(self._within, below.looks.split(below.counts))), below.rows)
+        return Affinities.of_frames(list(map(self._within, below.looks.split(below.counts))), below.frame_slices)
 
     def _within(self, looks: Tensor) -> Affinities:
         """Every pair of a frame's nodes, at the higher of its two directions. The logits are of all ordered pairs."""

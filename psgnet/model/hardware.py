@@ -1,11 +1,27 @@
-"""Where the network may multiply in bfloat16. Sums over segments, and the renderers, stay in float32."""
+"""The device, and where it may multiply in bfloat16. Sums over segments, and the renderers, stay in float32."""
 
+import os
 from functools import cache
 
 import torch
 from torch import Tensor, nn
 
+from psgnet.errors import InputError
+
 ROW_MULTIPLE = 256
+
+
+def choose_device(name: str) -> torch.device:
+    """`auto` is CUDA where there is a GPU, and otherwise the CPU. Under `torchrun`, processes take GPUs in turn."""
+    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    available = ["auto", "cpu", "cuda", *gpus] if gpus else ["auto", "cpu"]
+    if name not in available:
+        raise InputError(f"device '{name}' is not available here; choose from {', '.join(available)}")
+    if name == "cpu" or not gpus:
+        return torch.device("cpu")
+    if name in gpus:
+        return torch.device(name)
+    return torch.device("cuda", int(os.environ.get("LOCAL_RANK", torch.cuda.current_device())) % len(gpus))
 
 
 @cache

@@ -6,9 +6,8 @@ from pathlib import Path
 import numpy as np
 
 import psgnet
-from benchmarks.bench import Bench
+from benchmarks.bench import Bench, seconds
 from benchmarks.footage import filmed, frames_of, lengthened
-from benchmarks.speed import seconds
 from psgnet.data.discovery import find_clips
 from psgnet.segmentation import EXPORTERS
 
@@ -16,7 +15,7 @@ USUAL = 100  # frames
 
 
 def measure(bench: Bench) -> Iterator[dict[str, object]]:
-    work, small = bench.new_folder("width"), filmed(bench.folder, 128, 128, 30)
+    work, small = bench.new_folder("sizes"), filmed(bench.folder, 128, 128, 30)
     sources = {
         "One 128x128 image": lengthened(small, 1, work / "one"),
         f"{USUAL} frames": lengthened(small, USUAL, work / "usual"),
