@@ -15,7 +15,7 @@ from benchmarks.bench import Bench
 
 SECTIONS = (
     "speed",
-    "width",
+    "sizes",
     "memory",
     "teachers",
     "shipped",
