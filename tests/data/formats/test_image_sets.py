@@ -40,7 +40,8 @@ def test_eisens_protocol_scores_the_first_frame_as_a_still(playroom, known, mode
     png(known().id_colours, playroom / "segments/model_split_3/0019/frame1.png")
     scores = psgnet.evaluate(playroom, model, protocol="eisen")
     assert scores["frames"] == 1
-    assert scores["miou"] == psgnet.score(known().ids, model.parse(known().rgb).masks())["miou"]
+    expected = psgnet.score(known().ids, model.parse(known().rgb).masks())
+    assert scores["miou"] == pytest.approx(expected["miou"], abs=1e-12)  # other ids are summed in another order
 
 
 def test_zones_are_needed_only_to_score(playroom, model):
